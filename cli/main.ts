@@ -1,6 +1,6 @@
 #!/usr/bin/env node
+import { reportFailure } from './common/terminal/failure';
 import { buildProgram } from './program';
-import { reportFailure } from './terminal/failure';
 
 // A reader that has seen enough, such as `head`, closes the pipe. That is no failure.
 for (const stream of [process.stdout, process.stderr]) {

@@ -1,22 +1,22 @@
 import { Command } from 'commander';
 import { version } from '../package.json';
-import { adviseCommand } from './advise';
-import { checkCommand } from './check';
-import { closeCommand } from './close';
-import { describeCommand } from './describe';
-import { doctorCommand } from './doctor';
-import { historyCommand } from './history';
-import { initCommand } from './init';
-import { pauseCommand } from './pause';
-import { remediateCommand } from './remediate';
-import { replayCommand } from './replay';
-import { reportCommand } from './report';
-import { restoreCommand } from './restore';
-import { resumeCommand } from './resume';
-import { statusCommand } from './status';
-import { examples } from './terminal/options';
-import { undoCommand } from './undo';
-import { watchCommand } from './watch';
+import { adviseCommand } from './commands/advise/command';
+import { checkCommand } from './commands/check/command';
+import { closeCommand } from './commands/close/command';
+import { describeCommand } from './commands/describe/command';
+import { doctorCommand } from './commands/doctor/command';
+import { historyCommand } from './commands/history/command';
+import { initCommand } from './commands/init/command';
+import { pauseCommand } from './commands/pause/command';
+import { remediateCommand } from './commands/remediate/command';
+import { replayCommand } from './commands/replay/command';
+import { reportCommand } from './commands/report/command';
+import { restoreCommand } from './commands/restore/command';
+import { resumeCommand } from './commands/resume/command';
+import { statusCommand } from './commands/status/command';
+import { undoCommand } from './commands/undo/command';
+import { watchCommand } from './commands/watch/command';
+import { examples } from './common/terminal/options';
 
 /** Commands load the AWS SDK and kafkajs inside their actions, so that those that need neither start quickly. */
 function commands(): Command[] {

@@ -10,12 +10,12 @@ import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
 import { awsClient } from './aws/client';
 import { logger } from './aws/logger';
 import { RULES_FILE } from './config/deferred';
-import { type Deployment, functionName } from './config/deployment';
-import type { ConversationsInvoke, ConversationsResponse } from './deploying/conversations-request';
-import { runStep } from './deploying/guard';
-import { reply } from './deploying/reply';
-import type { StepProperties } from './deploying/step';
-import type { RestoreInvoke, RestoreResponse } from './remediation/payloads';
+import { runStep } from './deploy/guard';
+import type { ConversationsInvoke, ConversationsResponse } from './deploy/notification-logs-request';
+import { reply } from './deploy/reply';
+import type { StepProperties } from './deploy/step';
+import { type Deployment, functionName } from './model/deployment';
+import type { RestoreInvoke, RestoreResponse } from './model/payloads';
 import { DynamoTable } from './store/dynamo-table';
 
 /** Longer than the remediator may run. */

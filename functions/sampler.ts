@@ -11,7 +11,7 @@ import { asksForDoctor } from './doctor/finding';
 import { examineSampler } from './doctor/sampler-checks';
 import { openCluster } from './kafka/connect';
 import { connectionFor } from './kafka/secrets';
-import { cloudWatchPublisher } from './reporting/metrics-publisher';
+import { cloudWatchPublisher } from './metrics/publisher';
 import { keepYoungGenerationSmall } from './sampling/heap';
 import { sampleMinute, shardIn } from './sampling/invocation';
 import { ShardSampler, type Surroundings } from './sampling/shard-sampler';

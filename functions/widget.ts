@@ -2,8 +2,8 @@
 
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { awsClient } from './aws/client';
-import { widgetHtml } from './reporting/html/widget';
-import { overviewOf, readReadings } from './reporting/overview';
+import { widgetHtml } from './reports/html/widget';
+import { overviewOf, readReadings } from './reports/overview';
 import { readDeployment } from './store/deployment';
 import { DynamoTable } from './store/dynamo-table';
 

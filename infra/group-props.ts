@@ -2,7 +2,7 @@
 
 import type { Duration } from 'aws-cdk-lib';
 import type { IStringParameter } from 'aws-cdk-lib/aws-ssm';
-import type { ActionType, Diagnosis } from '../functions/config/config';
+import type { ActionType, Diagnosis } from '../functions/model/config';
 import type { Target } from './target';
 
 export interface GroupProps {

@@ -1,7 +1,7 @@
 // The few places in which the props differ from the keys of lagwarden.yaml.
 
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
-import { ConfigError, type KeyPath } from '../functions/config/problems';
+import { ConfigError, type KeyPath } from '../functions/fields/problems';
 import { channelTopicId } from './blueprint/topics';
 import type { ClusterProps, DestinationProps, LagwardenProps } from './props';
 

@@ -2,8 +2,8 @@
 
 import { Annotations, Stack } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import type { Config } from '../functions/config/config';
-import { ConfigError, show } from '../functions/config/problems';
+import { ConfigError, show } from '../functions/fields/problems';
+import type { Config } from '../functions/model/config';
 
 const configs = new WeakMap<Construct, Config>();
 

@@ -1,9 +1,9 @@
 // Values that are each fine alone, and wrong together.
 
-import type { Config, Diagnosis, Rule } from './config';
-import { targetKey } from './matching';
-import { alternatives, type KeyPath, type Problem, show } from './problems';
-import { formatDuration, MINUTE } from './quantities';
+import { alternatives, type KeyPath, type Problem, show } from '../fields/problems';
+import { formatDuration, MINUTE } from '../fields/quantities';
+import type { Config, Diagnosis, Rule } from '../model/config';
+import { targetKey } from '../model/matching';
 import { RuleIndex } from './rule-index';
 import type { Written } from './schema';
 

@@ -1,5 +1,6 @@
 // From what was written to what was meant.
 
+import { HOUR, MINUTE } from '../fields/quantities';
 import type {
   ActionLimits,
   Actions,
@@ -10,8 +11,7 @@ import type {
   Rule,
   TargetConfig,
   Timeouts,
-} from './config';
-import { HOUR, MINUTE } from './quantities';
+} from '../model/config';
 import type { Written } from './schema';
 
 type WrittenRule = Written['groups'][number];

@@ -1,8 +1,8 @@
 // A configuration in a YAML or JSON file, with the line of each mistake.
 
-import type { Config } from './config';
+import { ConfigError } from '../fields/problems';
+import type { Config } from '../model/config';
 import { parseConfig } from './parse';
-import { ConfigError } from './problems';
 import { readText } from './text-file';
 import { YamlFile } from './yaml';
 

@@ -1,8 +1,8 @@
 import type * as z from 'zod';
-import type { Config } from './config';
+import { ConfigError, type KeyPath, MAX_PROBLEMS, type Problem } from '../fields/problems';
+import type { Config } from '../model/config';
 import { conflicts } from './conflicts';
 import { withDefaults } from './defaults';
-import { ConfigError, type KeyPath, MAX_PROBLEMS, type Problem } from './problems';
 import { configSchema } from './schema';
 
 /** Throws a `ConfigError` that lists all that is wrong. */

@@ -1,8 +1,8 @@
 // Finds rules by what they match or run. Checking a configuration asks this for every rule, and there may be thousands.
 
-import type { Rule } from './config';
-import { globMatches, targetKey } from './matching';
-import { ConfigError } from './problems';
+import { ConfigError } from '../fields/problems';
+import type { Rule } from '../model/config';
+import { globMatches, targetKey } from '../model/matching';
 
 /** 512 bits. */
 const WORDS = 16;

@@ -1,7 +1,8 @@
 // Every key that a configuration may hold. The descriptions are what an editor shows beside each.
 
 import type * as z from 'zod';
-import { ACTION_TYPES, DIAGNOSES, type Diagnosis } from './config';
+import * as id from '../fields/identifiers';
+import { DAY, HOUR, SECOND } from '../fields/quantities';
 import {
   choice,
   count,
@@ -14,9 +15,8 @@ import {
   oneOf,
   sequence,
   switchable,
-} from './fields';
-import * as id from './identifiers';
-import { DAY, HOUR, SECOND } from './quantities';
+} from '../fields/readers';
+import { ACTION_TYPES, DIAGNOSES, type Diagnosis } from '../model/config';
 
 /** More than can be deployed, since `watch` and `replay` are not bound by CloudFormation. */
 const MAX_RULES = 5000;

@@ -1,7 +1,7 @@
 // What is allowed, and probably not meant.
 
-import type { Config, Rule } from './config';
-import { type Problem, show } from './problems';
+import { type Problem, show } from '../fields/problems';
+import type { Config, Rule } from '../model/config';
 
 const WHOLE_CLUSTER_ARN = /^arn:[\w-]+:kafka:[\w-]+:\d{12}:cluster\/[^/]+\/[^/]+$/;
 

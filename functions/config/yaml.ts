@@ -16,8 +16,8 @@ import {
   Parser,
   type YAMLError,
 } from 'yaml';
-import { splitList } from './brokers';
-import { ConfigError, type KeyPath, show } from './problems';
+import { splitList } from '../fields/brokers';
+import { ConfigError, type KeyPath, show } from '../fields/problems';
 
 /** A real configuration is nine deep. */
 const MAX_DEPTH = 32;

@@ -1,13 +1,13 @@
 // A group that cannot be read, or is no longer there. Neither is ever a recovery.
 
-import type { Rule } from '../config/config';
+import type { Rule } from '../model/config';
+import { MARKER } from '../model/lag';
+import type { Group, OffsetRange } from '../model/snapshot';
 import { clock } from '../wording/figures';
 import type { GroupHistory, GroupPast, Verdict } from './history';
 import { newIncident } from './incident';
-import { MARKER } from './lag';
 import { PartitionLog } from './partition-log';
-import type { Scene } from './scene';
-import type { Group, OffsetRange } from './snapshot';
+import type { Scene } from './sample-context';
 
 /** Keeps its incident and its severity. */
 export function blind(known: GroupHistory | undefined, why: string, now: number): GroupHistory {

@@ -1,6 +1,8 @@
 // One group, one sample: read it, remember it, judge it.
 
-import type { Ledger } from '../remediation/ledger';
+import type { Ledger } from '../model/ledger';
+import type { OffsetRange } from '../model/snapshot';
+import type { GroupStatus } from '../model/status';
 import { count, plural } from '../wording/figures';
 import { blind, droppedTopics, hasCommits, oldBacklog, vanished } from './absence';
 import { quietnessProbes } from './disruption-risk';
@@ -11,8 +13,6 @@ import { PartitionLog } from './partition-log';
 import { type Reading, type Row, readPartitions, type Subject } from './partitions';
 import { remember } from './remember';
 import { memberCapacity } from './rules/throughput';
-import type { OffsetRange } from './snapshot';
-import type { GroupStatus } from './status';
 import { timingOf } from './timing';
 import { type Judgement, judge } from './verdict';
 import { conditionOf, type View, viewOf } from './view';

@@ -1,17 +1,17 @@
 // The whole of judgement: (history, snapshot, surroundings) gives the next history and every group's status.
 
-import type { Config } from '../config/config';
-import { ruleFor, shardOf, targetKey } from '../config/matching';
-import type { Ledger } from '../remediation/ledger';
+import type { Config } from '../model/config';
+import type { Ledger } from '../model/ledger';
+import { ruleFor, shardOf, targetKey } from '../model/matching';
+import type { ProbeRequest, Service, Snapshot } from '../model/snapshot';
+import type { ClusterStatus, GroupStatus } from '../model/status';
 import { assessGroup } from './assess-group';
 import { gapsOf, watchCluster } from './cluster';
 import { recordEnds } from './end-offsets';
 import type { GroupHistory, History } from './history';
 import { failedAgain, hasSilentBroker, lasting } from './outage';
 import type { Row } from './partitions';
-import { sceneOf } from './scene';
-import type { ProbeRequest, Service, Snapshot } from './snapshot';
-import type { ClusterStatus, GroupStatus } from './status';
+import { sceneOf } from './sample-context';
 
 /** For one sample. A ListOffsets by timestamp can make a broker read a segment from disk. */
 const MAX_WANTED_PROBES = 200;

@@ -1,9 +1,9 @@
 // What could not be read, and whether that has lasted long enough to call people.
 
+import { isUnreadable, type Snapshot } from '../model/snapshot';
+import type { Gap } from '../model/status';
 import type { ClusterHistory, History } from './history';
 import { failuresOf, growthOf, type Moment, outageOf } from './outage';
-import { isUnreadable, type Snapshot } from './snapshot';
-import type { Gap } from './status';
 
 const EXAMPLES = 5;
 

@@ -3,7 +3,7 @@
 import { count, duration } from '../wording/figures';
 import { isRebalancing } from './partitions';
 import { type Finding, NOT_ILL } from './rules/finding';
-import { rebalanceLoop, standstill } from './rules/standstill';
+import { rebalanceLoop, standstill } from './rules/stall';
 import { throughput } from './rules/throughput';
 import type { View } from './view';
 

@@ -1,10 +1,10 @@
 // What a stop or a rebalance would cost a group, as far as the samples show.
 
-import { DAY } from '../config/quantities';
+import { DAY } from '../fields/quantities';
+import type { GroupStatus } from '../model/status';
 import { blocks, IDLE_MS, isDropTolerant, quietIfEmpty, type ResetRisk, unusable } from './offset-reset';
 import type { Row } from './partitions';
 import { retentionOf } from './rules/retention';
-import type { GroupStatus } from './status';
 import type { View } from './view';
 
 /** Retention that is further away than this is not worth storing with every sample. */

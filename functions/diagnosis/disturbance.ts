@@ -1,6 +1,6 @@
 // Times when a group's figures are the mark of something other than its own health.
 
-import type { Ledger } from '../remediation/ledger';
+import type { Ledger } from '../model/ledger';
 import type { GroupFacts } from './history';
 import { isRebalancing, type Subject } from './partitions';
 

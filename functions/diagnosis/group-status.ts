@@ -1,15 +1,15 @@
 // Writes a verdict and its evidence down as a status.
 
-import type { Rule } from '../config/config';
+import type { Rule } from '../model/config';
+import { MARKER } from '../model/lag';
+import type { Group, Service } from '../model/snapshot';
+import type { GroupStatus, PartitionStatus, TopicStatus } from '../model/status';
 import { disruptionRiskOf } from './disruption-risk';
 import type { GroupHistory, Point } from './history';
 import { published } from './incident';
-import { MARKER } from './lag';
 import type { Row } from './partitions';
 import { isDraining, ratesOf } from './rates';
-import type { Scene } from './scene';
-import type { Group, Service } from './snapshot';
-import type { GroupStatus, PartitionStatus, TopicStatus } from './status';
+import type { Scene } from './sample-context';
 import type { Judgement } from './verdict';
 import type { View } from './view';
 

@@ -1,9 +1,9 @@
 // All that judgement remembers from one sample to the next. Times are epoch milliseconds.
 
-import type { Diagnosis } from '../config/config';
+import type { Diagnosis } from '../model/config';
+import type { Group, ProbeRequest } from '../model/snapshot';
+import type { GroupStatus, Incident, Severity } from '../model/status';
 import type { EndOffsets } from './end-offsets';
-import type { Group, ProbeRequest } from './snapshot';
-import type { GroupStatus, Incident, Severity } from './status';
 
 export interface History {
   readonly ends: EndOffsets;

@@ -1,14 +1,14 @@
 // An incident has one id from opening to close, and its close says how it ended.
 
-import { isAutoScaled, type Ledger } from '../remediation/ledger';
-import { hash } from './hash';
+import { hash } from '../model/hash';
+import { MARKER } from '../model/lag';
+import { isAutoScaled, type Ledger } from '../model/ledger';
+import type { OffsetRange } from '../model/snapshot';
+import type { Ending, Incident } from '../model/status';
 import type { OpenIncident } from './history';
-import { MARKER } from './lag';
 import { hasMoved } from './partitions';
 import { mergeRanges } from './rules/retention';
 import { usualInput } from './rules/throughput';
-import type { OffsetRange } from './snapshot';
-import type { Ending, Incident } from './status';
 import type { View } from './view';
 
 /** Enough to name every partition of a large topic, while an incident stays a small item. */

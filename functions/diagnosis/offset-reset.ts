@@ -1,10 +1,10 @@
 // A consumer that takes up a partition with no usable commit starts where `auto.offset.reset` says, which by default
 // is the end. So any stop or rebalance can skip records. The sampler and each action's own look both judge by this.
 
-import type { Rule, Timeouts } from '../config/config';
-import { DAY } from '../config/quantities';
+import { DAY } from '../fields/quantities';
+import type { Rule, Timeouts } from '../model/config';
+import type { LogOffsets } from '../model/snapshot';
 import { duration } from '../wording/figures';
-import type { LogOffsets } from './snapshot';
 
 /** A partition that has had no record for this long is unlikely to get one in the seconds that a rebalance takes. */
 export const IDLE_MS = 2 * DAY;

@@ -1,8 +1,8 @@
 // Whether brokers are failing, and whom that excuses. A gap holds back the groups that it hides. The others wait only on
 // evidence against the brokers, and only for a time: a broker or an unreplicated topic can stay down for days.
 
+import { isUnreadable, type Snapshot } from '../model/snapshot';
 import type { ClusterHistory, Failures, GroupFacts, GroupHistory, Outage, Spread } from './history';
-import { isUnreadable, type Snapshot } from './snapshot';
 
 /** The sample being judged. */
 export interface Moment {

@@ -1,7 +1,7 @@
 // Questions about one partition's past: when a record arrived, and how fast records were arriving.
 
+import type { LogOffsets } from '../model/snapshot';
 import { AGE_TOLERANCE, type Column, type Frame } from './end-offsets';
-import type { LogOffsets } from './snapshot';
 
 /** The log's end, as a distance from its column's base, at a time. */
 interface Fix {

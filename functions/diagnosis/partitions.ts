@@ -1,11 +1,11 @@
 // Lays a group's commits beside the logs and its own past, one row a partition.
 
-import type { Rule } from '../config/config';
+import type { Rule } from '../model/config';
+import { lagOf, MARKER } from '../model/lag';
+import type { Group, Member, Service } from '../model/snapshot';
 import type { Cursors, GroupPast } from './history';
-import { lagOf, MARKER } from './lag';
 import { PartitionLog } from './partition-log';
-import type { Scene } from './scene';
-import type { Group, Member, Service } from './snapshot';
+import type { Scene } from './sample-context';
 import type { Timing } from './timing';
 
 export interface Row {

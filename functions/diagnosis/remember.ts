@@ -1,15 +1,15 @@
 // Adds one sample to a group's past.
 
-import type { Ledger } from '../remediation/ledger';
+import { hash } from '../model/hash';
+import { lostOf, MARKER } from '../model/lag';
+import type { Ledger } from '../model/ledger';
+import type { GroupStatus } from '../model/status';
 import { deploymentOf, excusedByDeployment, underOurAction } from './disturbance';
-import { hash } from './hash';
 import type { GroupFacts, GroupHistory, GroupPast, Point } from './history';
-import { lostOf, MARKER } from './lag';
 import { hasMoved, type Reading, type Row, type Subject } from './partitions';
 import { total } from './rates';
 import { STANDSTILLS } from './rules/finding';
 import { leapOf } from './rules/retention';
-import type { GroupStatus } from './status';
 import type { Condition } from './view';
 
 export interface Remembered {

@@ -1,7 +1,7 @@
 // How long evidence must last. Everything is in milliseconds and follows the rule's window; the figures in the
 // comments are for the default of ten minutes.
 
-import type { Rule } from '../config/config';
+import type { Rule } from '../model/config';
 import type { Point } from './history';
 
 export interface Timing {

@@ -1,7 +1,9 @@
 // From a finding to a verdict: whether it is an incident, whether data is at risk, and whether an incident is over.
 
-import type { Diagnosis } from '../config/config';
-import type { Ledger } from '../remediation/ledger';
+import type { Diagnosis } from '../model/config';
+import type { Ledger } from '../model/ledger';
+import type { OffsetRange } from '../model/snapshot';
+import type { GroupStatus } from '../model/status';
 import { diagnose } from './diagnose';
 import type { OpenIncident, Verdict } from './history';
 import { awaitsStandby, endingOf, hasRecovered, newIncident, wasSkipped, withCount, withLoss } from './incident';
@@ -9,9 +11,7 @@ import type { Exposure } from './outage';
 import type { Row } from './partitions';
 import { type Finding, NOT_ILL } from './rules/finding';
 import { firstLoss, lostRanges } from './rules/retention';
-import type { OffsetRange } from './snapshot';
 import { statementOf } from './statement';
-import type { GroupStatus } from './status';
 import type { View } from './view';
 
 /** Retention is a risk when it is this many windows away: an hour by default, which leaves people time to extend it. */

@@ -1,11 +1,11 @@
 // A group as the rules see it: which partitions are behind, which stand still, and at what rates.
 
+import { MARKER } from '../model/lag';
+import type { Member } from '../model/snapshot';
 import { NO_TREND, type Trend, trendOf } from './growth';
 import type { GroupPast, Point } from './history';
-import { MARKER } from './lag';
 import { hasMoved, isRebalancing, type Reading, type Row, type Subject } from './partitions';
 import { outputOf, type Rates, ratesOf } from './rates';
-import type { Member } from './snapshot';
 
 export interface View extends Subject, Reading {
   readonly now: number;

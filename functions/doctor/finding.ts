@@ -1,7 +1,7 @@
 // `lagwarden doctor` asks both functions to try what they depend on, from where they run and with their own rights.
 
 import { AwsUnreachable } from '../aws/client';
-import type { Deployment } from '../config/deployment';
+import type { Deployment } from '../model/deployment';
 import { readDeployment } from '../store/deployment';
 import type { Table } from '../store/table';
 

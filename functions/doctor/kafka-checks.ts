@@ -1,15 +1,15 @@
 // How far each broker lets a function get, and which of the rights that it needs it lacks.
 
-import type { ClusterConfig, Config, Rule } from '../config/config';
-import { ruleFor } from '../config/matching';
 import { writesOf } from '../config/writes';
-import type { Snapshot } from '../diagnosis/snapshot';
 import { openCluster } from '../kafka/connect';
 import type { Connection } from '../kafka/connection';
 import { type Failure, type Stage, TOO_MANY_CONNECTS } from '../kafka/failure';
 import { type Inspection, inspectCluster, type Resources, type Right } from '../kafka/inspect';
 import { connectionFor } from '../kafka/secrets';
-import { listed } from '../reporting/sentences';
+import type { ClusterConfig, Config, Rule } from '../model/config';
+import { ruleFor } from '../model/matching';
+import type { Snapshot } from '../model/snapshot';
+import { listed } from '../reports/sentences';
 import { plural } from '../wording/figures';
 import { attempt, type Finding, failed, failureOf, ok, warning } from './finding';
 

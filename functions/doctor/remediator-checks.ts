@@ -2,10 +2,10 @@
 
 import { type CloudWatchClient, paginateDescribeAlarms } from '@aws-sdk/client-cloudwatch';
 import { paginateListSubscriptionsByTopic, type SNSClient, type Subscription } from '@aws-sdk/client-sns';
-import type { Config } from '../config/config';
-import { type Deployment, functionName } from '../config/deployment';
-import { alarmName, RULE_ALARMS } from '../reporting/names';
-import { listed } from '../reporting/sentences';
+import type { Config } from '../model/config';
+import { type Deployment, functionName } from '../model/deployment';
+import { alarmName, RULE_ALARMS } from '../model/names';
+import { listed } from '../reports/sentences';
 import type { Table } from '../store/table';
 import { plural } from '../wording/figures';
 import { attempt, EXAMINATION_MS, examine, type Finding, failed, isDenial, ok, warning } from './finding';

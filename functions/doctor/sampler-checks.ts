@@ -1,12 +1,12 @@
 // What the sampler depends on.
 
-import type { ClusterConfig, Config } from '../config/config';
-import { holdMetrics } from '../reporting/metrics-health';
-import type { PublishMetrics } from '../reporting/metrics-publisher';
+import { holdMetrics } from '../metrics/health';
+import type { PublishMetrics } from '../metrics/publisher';
+import type { ClusterConfig, Config } from '../model/config';
 import { readLedgers } from '../store/ledgers';
 import { readShards } from '../store/statuses';
 import type { Table } from '../store/table';
-import type { TargetClients } from '../targets/open';
+import type { TargetClients } from '../targets/drivers';
 import { readServices } from '../targets/services';
 import { duration } from '../wording/figures';
 import { attempt, EXAMINATION_MS, examine, type Finding, failed, ok, warning } from './finding';

@@ -1,11 +1,11 @@
 // Whether each rule's target and parameters are there, and can do what the rule's actions will ask of them.
 
 import pLimit from 'p-limit';
-import type { ActionType, Config, Rule, TargetConfig } from '../config/config';
-import { ruleFor, targetKey } from '../config/matching';
-import { SECOND } from '../config/quantities';
+import type { Parameters } from '../aws/parameters';
 import { writesOf } from '../config/writes';
-import type { Parameters } from '../remediation/parameters';
+import { SECOND } from '../fields/quantities';
+import type { ActionType, Config, Rule, TargetConfig } from '../model/config';
+import { ruleFor, targetKey } from '../model/matching';
 import { type Target, TargetRefusal, type TargetState } from '../targets/target';
 import { plural } from '../wording/figures';
 import { attempt, type Finding, failed, ok, warning } from './finding';

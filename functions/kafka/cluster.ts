@@ -1,6 +1,6 @@
 // What the rest of Lagwarden may ask of Kafka.
 
-import type { Probe, ProbeRequest, Snapshot } from '../diagnosis/snapshot';
+import type { Probe, ProbeRequest, Snapshot } from '../model/snapshot';
 
 /** Connections to one cluster. Every call ends by the deadline that it was opened with. */
 export interface KafkaCluster {

@@ -1,7 +1,7 @@
 // The only write: one OffsetCommit from outside the group. Unlike kafkajs's setOffsets, it never joins the group.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MAX_OFFSET } from '../diagnosis/snapshot';
+import { MAX_OFFSET } from '../model/snapshot';
 import type { Broker, Brokers } from './brokers';
 import type { Commit, CommitResult } from './cluster';
 import { Failure, patienceMs, UNANSWERED } from './failure';

@@ -1,6 +1,6 @@
 // Which groups exist, and which broker holds each. A group is absent only when its coordinator says so.
 
-import type { BrokerError } from '../diagnosis/snapshot';
+import type { BrokerError } from '../model/snapshot';
 import type { Broker } from './brokers';
 import type { Selection } from './cluster';
 import { Failure } from './failure';

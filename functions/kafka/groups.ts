@@ -1,6 +1,6 @@
 // Reads groups' members and commits from their coordinators, in a few requests for each broker.
 
-import type { Group } from '../diagnosis/snapshot';
+import type { Group } from '../model/snapshot';
 import type { Broker } from './brokers';
 import type { Located } from './coordinators';
 import { Failure, TIMED_OUT, UNANSWERED } from './failure';

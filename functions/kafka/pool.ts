@@ -1,7 +1,7 @@
 // The remediator's connections, kept for one invocation. An action looks at Kafka dozens of times, and with IAM an MSK
 // broker takes as few as four new connections a second from all its clients.
 
-import type { ClusterConfig } from '../config/config';
+import type { ClusterConfig } from '../model/config';
 import { Brokers } from './brokers';
 import type { KafkaCluster } from './cluster';
 import { clusterOver } from './connect';

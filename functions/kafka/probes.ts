@@ -1,6 +1,6 @@
 // Asks leaders for the first record at or after a time. It needs no right to read records.
 
-import type { Probe, ProbeRequest } from '../diagnosis/snapshot';
+import type { Probe, ProbeRequest } from '../model/snapshot';
 import type { Broker, Brokers } from './brokers';
 import { Failure } from './failure';
 import { listOffsets } from './protocol/list-offsets';

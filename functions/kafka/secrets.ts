@@ -2,7 +2,7 @@
 
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { awsClient } from '../aws/client';
-import type { Auth, ClusterConfig } from '../config/config';
+import type { Auth, ClusterConfig } from '../model/config';
 import type { Connection, Sasl, Tls } from './connection';
 
 export type Secrets = Pick<SecretsManagerClient, 'send'>;

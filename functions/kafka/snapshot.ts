@@ -1,7 +1,7 @@
 // One reading of a cluster. Groups are listed first, which also finds the brokers that hang; then commits are read, and
 // straight after them the end offsets. In the other order a busy group's commit would pass the end that we hold.
 
-import type { BrokerError, Group, Snapshot, Topic } from '../diagnosis/snapshot';
+import type { BrokerError, Group, Snapshot, Topic } from '../model/snapshot';
 import type { Broker, Brokers } from './brokers';
 import type { Selection } from './cluster';
 import { askedFor, findCoordinators, OFFSETS_TOPIC } from './coordinators';

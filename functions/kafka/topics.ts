@@ -1,6 +1,6 @@
 // Reads topics' offsets from their leaders, in three requests for each broker.
 
-import { isUnreadable, type Partition, type Topic } from '../diagnosis/snapshot';
+import { isUnreadable, type Partition, type Topic } from '../model/snapshot';
 import type { Broker, Brokers } from './brokers';
 import { Failure, UNANSWERED } from './failure';
 import { checkLimit } from './limits';

@@ -1,8 +1,8 @@
 // The alarm gate. An alarm's message may be late, repeated or forged, so the alarm itself is asked.
 
 import { type CloudWatchClient, DescribeAlarmsCommand } from '@aws-sdk/client-cloudwatch';
-import type { Config, Rule } from '../config/config';
-import { alarmName, RULE_ALARMS } from '../reporting/names';
+import type { Config, Rule } from '../model/config';
+import { alarmName, RULE_ALARMS } from '../model/names';
 
 const NAMES_PER_CALL = 100;
 

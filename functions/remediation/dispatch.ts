@@ -1,17 +1,17 @@
 // From the policy's decision to an action under way, or to the reason why there is none.
 
-import type { GroupStatus } from '../diagnosis/status';
+import type { Decision, Situation } from '../model/decision';
+import { isBorrower, rightFor } from '../model/ledger';
+import { Refusal, reasonFor } from '../model/refusal';
+import type { GroupStatus } from '../model/status';
+import { decide } from '../policy/decide';
+import { isLasting } from '../policy/waiting';
 import { recordIfNew } from '../store/journal';
 import type { StoredLedger } from '../store/ledgers';
-import type { Decision, Situation } from './decision';
-import { isBorrower, rightFor } from './ledger';
-import type { Outlook } from './outlook';
-import { decide } from './policy/decide';
-import { isLasting } from './policy/waiting';
-import { Refusal, reasonFor } from './refusal';
+import type { World } from './dependencies';
+import type { Outlook } from './reconcile-state';
 import { type Running, start } from './runner/runner';
 import { isSettling, type Order } from './runner/step';
-import type { World } from './world';
 
 /** Keeps what fails at once from being tried in every round. */
 const RETRY_MS = 60_000;

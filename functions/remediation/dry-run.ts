@@ -1,14 +1,14 @@
 // The sampler's judgement and the remediator's policy in one loop, with no AWS: what replay, watch and reports run.
 
-import type { Config, Rule } from '../config/config';
-import { targetKey } from '../config/matching';
 import { assess } from '../diagnosis/assess';
 import { emptyHistory, type History, wantedProbes } from '../diagnosis/history';
-import type { ProbeRequest, Service, Snapshot } from '../diagnosis/snapshot';
-import type { ClusterStatus, GroupStatus } from '../diagnosis/status';
-import type { Decision, Situation } from './decision';
-import { type Ledger, loanOf } from './ledger';
-import { decide } from './policy/decide';
+import type { Config, Rule } from '../model/config';
+import type { Decision, Situation } from '../model/decision';
+import { type Ledger, loanOf } from '../model/ledger';
+import { targetKey } from '../model/matching';
+import type { ProbeRequest, Service, Snapshot } from '../model/snapshot';
+import type { ClusterStatus, GroupStatus } from '../model/status';
+import { decide } from '../policy/decide';
 import { pretend, withStandbyProgress } from './pretend';
 
 export interface Step {

@@ -1,11 +1,11 @@
 // Tells the kinds of invocation apart.
 
-import { attend } from './attendance';
+import type { ManualResponse, RestoreResponse } from '../model/payloads';
 import { answer } from './manual';
-import type { ManualResponse, RestoreResponse } from './payloads';
+import { attend } from './reconcile-loop';
+import type { Surroundings } from './reconcile-pass';
 import { alarmsIn, InvalidPayload, readRestoreRequest } from './requests';
 import { restore } from './restore';
-import type { Surroundings } from './round';
 
 export async function remediate(
   around: Surroundings,

@@ -1,19 +1,19 @@
 // An invocation by a person: the plan, or with `execute` the action and how it ended.
 
-import type { Rule } from '../config/config';
-import { show } from '../config/problems';
-import type { OffsetRange } from '../diagnosis/snapshot';
-import { actionFor } from './actions/catalogue';
-import type { Decision } from './decision';
+import { actionFor } from '../actions/steps';
+import { show } from '../fields/problems';
+import type { Rule } from '../model/config';
+import type { Decision } from '../model/decision';
+import type { ManualResponse } from '../model/payloads';
+import { reasonFor } from '../model/refusal';
+import type { OffsetRange } from '../model/snapshot';
+import type { World } from './dependencies';
 import { type Dispatched, decideAndStart, noteDecision, orderFor } from './dispatch';
-import { Outlook } from './outlook';
-import type { ManualResponse } from './payloads';
-import { reasonFor } from './refusal';
+import { Outlook } from './reconcile-state';
 import { type GroupRequest, invalid, readGroupRequest } from './requests';
 import { requireRule } from './runner/permission';
 import { type Running, start } from './runner/runner';
 import type { Order } from './runner/step';
-import type { World } from './world';
 
 /** A decision, and the order that it stands for. */
 interface Considered extends Dispatched {

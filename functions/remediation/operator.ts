@@ -1,11 +1,11 @@
 // `lagwarden restore`, which runs under the operator's own credentials and works when the remediator does not.
 
 import type { ClientOptions } from '../aws/client';
+import type { RestoreResponse } from '../model/payloads';
 import type { Table } from '../store/table';
-import { awsWorld } from './aws-world';
-import type { RestoreResponse } from './payloads';
+import { awsWorld } from './aws-dependencies';
+import type { World } from './dependencies';
 import { holdings, type Restoration, restore } from './restore';
-import type { World } from './world';
 
 /** Enough to outwait the lease of a remediator that has just died, and then to do the work. */
 const PATIENCE_MS = 5 * 60_000;

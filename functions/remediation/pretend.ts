@@ -1,10 +1,10 @@
 // What a plan would leave in the ledger had it been carried out at once, and worked.
 
-import { DAY } from '../config/quantities';
-import { lagOf } from '../diagnosis/lag';
-import { isUnreadable, type OffsetRange, type Snapshot } from '../diagnosis/snapshot';
-import type { Plan, Situation } from './decision';
-import { type ActionRecord, isBorrower, type Ledger, type Loan, loanOf } from './ledger';
+import { DAY } from '../fields/quantities';
+import type { Plan, Situation } from '../model/decision';
+import { lagOf } from '../model/lag';
+import { type ActionRecord, isBorrower, type Ledger, type Loan, loanOf } from '../model/ledger';
+import { isUnreadable, type OffsetRange, type Snapshot } from '../model/snapshot';
 
 const WEEK = 7 * DAY;
 

@@ -1,13 +1,13 @@
 // Reads what the remediator was invoked with. Every complaint names the key, the value and the fix.
 
 import * as z from 'zod';
-import { ACTION_TYPES, type Config } from '../config/config';
-import { choice, count, type Field, flag, listOf, mapping, scalar, sequence } from '../config/fields';
 import { problemsOf } from '../config/parse';
-import { alternatives, keyName, type Problem, show } from '../config/problems';
-import { Unreadable } from '../config/quantities';
 import { MAX_TASKS } from '../config/schema';
-import type { ManualInvoke, RestoreInvoke, UndoInvoke } from './payloads';
+import { alternatives, keyName, type Problem, show } from '../fields/problems';
+import { Unreadable } from '../fields/quantities';
+import { choice, count, type Field, flag, listOf, mapping, scalar, sequence } from '../fields/readers';
+import { ACTION_TYPES, type Config } from '../model/config';
+import type { ManualInvoke, RestoreInvoke, UndoInvoke } from '../model/payloads';
 
 const MAX_TEXT = 1000;
 const MAX_TARGETS = 10_000;

@@ -1,16 +1,16 @@
 // Puts back what Lagwarden holds, now: for a deploy that takes its rights away, or for an operator. It works from
 // the ledgers alone, so it needs no rule and no broker.
 
-import { targetKey } from '../config/matching';
-import { describeLoan, describePlan, listed } from '../reporting/sentences';
+import { type ActionRecord, type Borrower, type Ledger, type Loan, underWay } from '../model/ledger';
+import { targetKey } from '../model/matching';
+import type { Holding, RestoreResponse } from '../model/payloads';
+import { Refusal } from '../model/refusal';
+import { describeLoan, describePlan, listed } from '../reports/sentences';
 import { readLedgerItem, readLedgerItems, type StoredLedger } from '../store/ledgers';
-import { returnOf } from './debts';
-import { type ActionRecord, type Borrower, type Ledger, type Loan, underWay } from './ledger';
-import type { Holding, RestoreResponse } from './payloads';
-import { Refusal } from './refusal';
+import { messageOf, type World } from './dependencies';
+import { returnOf } from './orphaned-overrides';
 import { isLeased } from './runner/lease';
 import { RESERVE_MS, resume, type Stopped, start } from './runner/runner';
-import { messageOf, type World } from './world';
 
 const POLL_MS = 2_000;
 

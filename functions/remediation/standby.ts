@@ -1,12 +1,12 @@
 // Follows a standby through the range that it was given.
 
-import { isUnreadable } from '../diagnosis/snapshot';
+import { unread } from '../actions/catch-up/steps';
+import { loanOf } from '../model/ledger';
+import { isUnreadable } from '../model/snapshot';
 import { readDeployment } from '../store/deployment';
 import { type StoredLedger, writeLedgerItem } from '../store/ledgers';
-import { unread } from './actions/catch-up';
-import { loanOf } from './ledger';
-import { committedOn, readWhole } from './readings';
-import type { World } from './world';
+import type { World } from './dependencies';
+import { committedOn, readWhole } from './shared-steps/readings';
 
 /** Brings the item's standby loan up to date, if it has one. A write that loses a race is left to the next round. */
 export async function followStandby(world: World, item: StoredLedger): Promise<void> {

@@ -2,8 +2,8 @@
 
 import pLimit from 'p-limit';
 import { logger } from '../aws/logger';
-import type { Config } from '../config/config';
-import type { ClusterStatus, GroupStatus } from '../diagnosis/status';
+import type { Config } from '../model/config';
+import type { ClusterStatus, GroupStatus } from '../model/status';
 import { abandonRecord, advanceRecord, hasIncident, type IncidentRecord, openRecord } from '../store/incident-record';
 import { archiveIncident, idOf } from '../store/incidents';
 import { readLeadUp } from '../store/lead-up';

@@ -2,14 +2,14 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { logger } from '../aws/logger';
-import type { ClusterConfig, Config, TargetConfig } from '../config/config';
-import { ruleFor, targetKey } from '../config/matching';
 import { wantedProbes } from '../diagnosis/history';
-import type { Service, Snapshot } from '../diagnosis/snapshot';
 import type { KafkaCluster } from '../kafka/cluster';
+import type { ClusterConfig, Config, TargetConfig } from '../model/config';
+import { ruleFor, targetKey } from '../model/matching';
+import type { Service, Snapshot } from '../model/snapshot';
 import type { ShardId } from '../store/manifest';
 import { isInShard, type ShardState } from '../store/shard-state';
-import type { TargetClients } from '../targets/open';
+import type { TargetClients } from '../targets/drivers';
 import { readServices } from '../targets/services';
 
 export type OpenKafka = (cluster: ClusterConfig, deadline: number) => Promise<KafkaCluster>;

@@ -1,7 +1,7 @@
 // Removes what no sampler will write again: a removed cluster's shards, and the old ones after `shards` changed.
 
 import { logger } from '../aws/logger';
-import type { Config } from '../config/config';
+import type { Config } from '../model/config';
 import { unpackJson } from '../store/compression';
 import { abandonRecord, type IncidentRecord } from '../store/incident-record';
 import { type Manifest, readParts, removeShard } from '../store/manifest';

@@ -1,20 +1,20 @@
 // One round for one shard: read, judge, store, publish.
 
 import { logger } from '../aws/logger';
-import type { ClusterConfig, Config } from '../config/config';
 import { assess } from '../diagnosis/assess';
-import type { Ledger } from '../remediation/ledger';
-import { lagMetrics, type Metric, type OtherShards } from '../reporting/metrics';
-import { healthMetrics, holdMetrics } from '../reporting/metrics-health';
-import { patternFigures } from '../reporting/metrics-patterns';
-import type { PublishMetrics } from '../reporting/metrics-publisher';
+import { lagMetrics, type Metric, type OtherShards } from '../metrics/groups';
+import { healthMetrics, holdMetrics } from '../metrics/health';
+import { patternFigures } from '../metrics/patterns';
+import type { PublishMetrics } from '../metrics/publisher';
+import type { ClusterConfig, Config } from '../model/config';
+import type { Ledger } from '../model/ledger';
 import { readCloseRequests } from '../store/controls';
 import { readLedgers } from '../store/ledgers';
 import { type Manifest, readManifests, type ShardId, type ShardSummary, sameShard } from '../store/manifest';
 import { isInShard, loadShardState, type ShardState, saveShardState } from '../store/shard-state';
 import { inForce, type ShardStatus } from '../store/statuses';
 import type { Table } from '../store/table';
-import type { TargetClients } from '../targets/open';
+import type { TargetClients } from '../targets/drivers';
 import { archiveClosed, recordIncidents } from './incident-records';
 import { blindSnapshot, type OpenKafka, readKafka, readTargets, servicesByGroup } from './readings';
 import { removeRetiredShards } from './retired-shards';

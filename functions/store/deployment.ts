@@ -1,8 +1,8 @@
 // The configuration in force. A deploy writes it here, with the values that only CloudFormation knew filled in:
 // a function's environment holds 4 KB, and the CLI needs it too.
 
-import type { Rule } from '../config/config';
-import type { Deployment } from '../config/deployment';
+import type { Rule } from '../model/config';
+import type { Deployment } from '../model/deployment';
 import { packJson, unpackJson } from './compression';
 import type { Key, Table } from './table';
 

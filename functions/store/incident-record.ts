@@ -1,7 +1,7 @@
 // What is kept of an incident for its post-mortem. Pure, and bounded however long the incident lasts.
 
-import type { Diagnosis } from '../config/config';
-import type { GroupStatus, Incident, Severity } from '../diagnosis/status';
+import type { Diagnosis } from '../model/config';
+import type { GroupStatus, Incident, Severity } from '../model/status';
 
 export const MAX_TIMELINE_POINTS = 120;
 const MAX_TOPICS = 50;

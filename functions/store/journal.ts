@@ -1,10 +1,10 @@
 // The record of every decision and step: who or what asked, why, before and after.
 
 import { createHash } from 'node:crypto';
-import { DAY } from '../config/quantities';
-import type { OffsetRange } from '../diagnosis/snapshot';
-import type { Decision, Plan, Reason } from '../remediation/decision';
-import type { Borrower, LostRange, Outcome } from '../remediation/ledger';
+import { DAY } from '../fields/quantities';
+import type { Decision, Plan, Reason } from '../model/decision';
+import type { Borrower, LostRange, Outcome } from '../model/ledger';
+import type { OffsetRange } from '../model/snapshot';
 import { decodeJson, encodeJson } from './json';
 import type { Table } from './table';
 

@@ -1,11 +1,11 @@
 // One item for each target that was ever acted on. It holds the lease too, so that each write proves the lease.
 
-import type { Actions, Timeouts } from '../config/config';
-import { targetKey } from '../config/matching';
-import type { OffsetRange } from '../diagnosis/snapshot';
 import type { Commit } from '../kafka/cluster';
-import type { Reason } from '../remediation/decision';
-import type { Borrower, Ledger, Outcome } from '../remediation/ledger';
+import type { Actions, Timeouts } from '../model/config';
+import type { Reason } from '../model/decision';
+import type { Borrower, Ledger, Outcome } from '../model/ledger';
+import { targetKey } from '../model/matching';
+import type { OffsetRange } from '../model/snapshot';
 import type { Change, Restart } from '../targets/target';
 import { packJson, unpackJson } from './compression';
 import type { JournalEntry } from './journal';

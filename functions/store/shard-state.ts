@@ -1,9 +1,9 @@
 // What the sampler carries from one round to the next, and the parts that it is stored as.
 
 import { logger } from '../aws/logger';
-import { shardOf } from '../config/matching';
 import { emptyHistory, type History } from '../diagnosis/history';
-import type { GroupStatus } from '../diagnosis/status';
+import { shardOf } from '../model/matching';
+import type { GroupStatus } from '../model/status';
 import { compress, decompress, packJson, unpackJson } from './compression';
 import { packHistory, unpackHistory } from './history-format';
 import type { IncidentRecord } from './incident-record';

@@ -1,7 +1,7 @@
 // The latest that each shard concluded, for everyone but the sampler. It needs no configuration.
 
-import { shardOf } from '../config/matching';
-import type { ClusterStatus, GroupStatus } from '../diagnosis/status';
+import { shardOf } from '../model/matching';
+import type { ClusterStatus, GroupStatus } from '../model/status';
 import { unpackJson } from './compression';
 import { type Manifest, readManifests, readParts, type ShardId, type ShardSummary } from './manifest';
 import type { Table } from './table';

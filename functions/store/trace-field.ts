@@ -1,7 +1,7 @@
 // One value of a trace line, with the path by which an error names it. A line can hold 100,000 offsets and names such
 // as `__proto__`, which a schema library would copy one by one into objects; this reads them straight into maps.
 
-import { MAX_OFFSET } from '../diagnosis/snapshot';
+import { MAX_OFFSET } from '../model/snapshot';
 
 export const MAX_PARTITION = 99_999;
 

@@ -1,7 +1,7 @@
 // A trace is JSON Lines, one snapshot a line. Fields that are not known here are passed over, so that a recording
 // can carry more than replay needs.
 
-import type { Group, GroupType, Member, Partition, Probe, Service, Snapshot, Topic } from '../diagnosis/snapshot';
+import type { Group, GroupType, Member, Partition, Probe, Service, Snapshot, Topic } from '../model/snapshot';
 import { publicJson } from './json';
 import { BrokenTrace, Field, MAX_PARTITION } from './trace-field';
 import { type Counted, checkJsonSize, LineSize } from './trace-limits';

@@ -1,12 +1,12 @@
 // The state of many targets at once, for the sampler. It may only read, so it never invokes a user's function.
 
 import pLimit from 'p-limit';
-import type { TargetConfig } from '../config/config';
-import { targetKey } from '../config/matching';
-import type { Service } from '../diagnosis/snapshot';
-import { describeServices, MAX_SERVICES_PER_CALL, serviceState } from './ecs-state';
-import { EventSourceMappingTarget } from './event-source-mapping';
-import type { TargetClients } from './open';
+import type { TargetConfig } from '../model/config';
+import { targetKey } from '../model/matching';
+import type { Service } from '../model/snapshot';
+import type { TargetClients } from './drivers';
+import { describeServices, MAX_SERVICES_PER_CALL, serviceState } from './ecs/state';
+import { EventSourceMappingTarget } from './event-source-mapping/driver';
 
 const CONCURRENT_CALLS = 5;
 

@@ -1,7 +1,7 @@
 // What runs a group's consumers, as actions see it. Every change takes two calls: `plan…` only reads and returns a
 // `Change`, which the caller stores; `apply` and `revert` then work from that value alone, and may be repeated.
 
-import type { TargetView } from '../remediation/decision';
+import type { TargetView } from '../model/decision';
 
 /** All that Lagwarden ever sets on a target. Each kind of target has some of these. */
 export interface Settings {

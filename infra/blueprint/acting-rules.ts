@@ -2,13 +2,13 @@
 // a new one cannot widen a rule unseen.
 
 import { createHash } from 'node:crypto';
-import type { Config, Rule } from '../../functions/config/config';
 import type { Deferred } from '../../functions/config/deferred';
-import { globMatches } from '../../functions/config/matching';
-import { formatDuration } from '../../functions/config/quantities';
-import { templateText } from '../../functions/config/template-syntax';
 import { writesOf } from '../../functions/config/writes';
-import { templateName } from '../../functions/reporting/names';
+import { formatDuration } from '../../functions/fields/quantities';
+import type { Config, Rule } from '../../functions/model/config';
+import { globMatches } from '../../functions/model/matching';
+import { templateName } from '../../functions/model/names';
+import { templateText } from '../../functions/model/template-syntax';
 
 /** Of a template's 1 MB. A role with all its policies full takes about as much again. */
 const MAX_CHARACTERS = 400_000;

@@ -1,17 +1,17 @@
 // Every alarm is plain: one metric, no math. The sampler has already confirmed what it publishes.
 
-import type { ClusterConfig, Config, Rule } from '../../functions/config/config';
-import { functionName } from '../../functions/config/deployment';
-import { formatDuration, MINUTE } from '../../functions/config/quantities';
+import { formatDuration, MINUTE } from '../../functions/fields/quantities';
 import {
   clusterDimensions,
   deploymentDimensions,
   HOLD_METRICS,
   SHARD_METRICS,
   shardDimensions,
-} from '../../functions/reporting/metrics-names';
-import { alarmName, ruleDimensions, templateName } from '../../functions/reporting/names';
-import { doctorAlarmName, watchdogAlarmName } from '../../functions/reporting/watchdog';
+} from '../../functions/metrics/names';
+import type { ClusterConfig, Config, Rule } from '../../functions/model/config';
+import { functionName } from '../../functions/model/deployment';
+import { alarmName, ruleDimensions, templateName } from '../../functions/model/names';
+import { doctorAlarmName, watchdogAlarmName } from '../../functions/notify/watchdog';
 
 export interface AlarmPlan {
   readonly name: string;

@@ -1,8 +1,8 @@
 // What a configuration deploys, in plain values. The construct renders it and `lagwarden check` prints it, so
 // nothing in this folder imports the CDK.
 
-import type { Config } from '../../functions/config/config';
-import { MINUTE } from '../../functions/config/quantities';
+import { MINUTE } from '../../functions/fields/quantities';
+import type { Config } from '../../functions/model/config';
 import { type AlarmPlan, doctorAlarmPlan, ruleAlarmPlans, watchdogAlarmPlans } from './alarms';
 import type { Grant, Places } from './grant';
 import { deployedLength, packPolicies } from './packing';

@@ -1,6 +1,6 @@
 // Logging in to Kafka, and the rights that MSK takes from IAM. Other clusters take theirs from ACLs.
 
-import type { ClusterConfig } from '../../functions/config/config';
+import type { ClusterConfig } from '../../functions/model/config';
 import { arn, type Grant, type Places, policyName } from './grant';
 
 export function kafkaReadGrants(cluster: ClusterConfig, places: Places): Grant[] {

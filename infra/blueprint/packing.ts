@@ -1,6 +1,6 @@
 // Fits a role's grants into the policies that IAM allows it.
 
-import { ConfigError } from '../../functions/config/problems';
+import { ConfigError } from '../../functions/fields/problems';
 import type { Grant, Region } from './grant';
 
 /** A role's inline policies share 10,240 characters. Some are left for statements that users add. */

@@ -1,7 +1,7 @@
 // What each role may do, derived from the configuration alone.
 
-import type { Config } from '../../functions/config/config';
-import { type FunctionKind, functionName } from '../../functions/config/deployment';
+import type { Config } from '../../functions/model/config';
+import { type FunctionKind, functionName } from '../../functions/model/deployment';
 import { arn, type Grant, merged, type Places } from './grant';
 import { kafkaReadGrants } from './kafka-grants';
 import { actionGrants, planningGrants, targetReadGrants, targetsOf } from './target-grants';

@@ -1,8 +1,8 @@
 // Which of the stacks holds what, and whether it fits there.
 
 import { createHash } from 'node:crypto';
-import type { Config, Rule } from '../../functions/config/config';
-import { ConfigError } from '../../functions/config/problems';
+import { ConfigError } from '../../functions/fields/problems';
+import type { Config, Rule } from '../../functions/model/config';
 import { exact } from '../../functions/wording/figures';
 import { topicPlans } from './topics';
 

@@ -1,7 +1,7 @@
 // Reading targets, and the writes that the enabled actions need.
 
-import type { ClusterConfig, Config, Rule, TargetConfig } from '../../functions/config/config';
 import { type Write, writesOf } from '../../functions/config/writes';
+import type { ClusterConfig, Config, Rule, TargetConfig } from '../../functions/model/config';
 import { arn, type Grant, type Places, policyName, type Region } from './grant';
 import { kafkaResetGrants } from './kafka-grants';
 

@@ -1,6 +1,6 @@
-import type { Config } from '../../functions/config/config';
-import { ConfigError, type KeyPath, type Problem, show } from '../../functions/config/problems';
-import { escapeTemplateSyntax } from '../../functions/config/template-syntax';
+import { ConfigError, type KeyPath, type Problem, show } from '../../functions/fields/problems';
+import type { Config } from '../../functions/model/config';
+import { escapeTemplateSyntax } from '../../functions/model/template-syntax';
 
 export interface TopicPlan {
   /** `Alarms`, `Watchdog` or `Channel-<name>`. */

@@ -3,7 +3,7 @@
 // would outgrow the event that carries them.
 
 import { Lazy, type Stack } from 'aws-cdk-lib';
-import type { Config } from '../../functions/config/config';
+import type { Config } from '../../functions/model/config';
 import { actingRules, type WrittenSettings } from '../blueprint/acting-rules';
 
 /** `tokens` are the values that `written` defers. */

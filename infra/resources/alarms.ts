@@ -3,7 +3,7 @@ import { Alarm, type CfnAlarm, ComparisonOperator, Metric, TreatMissingData } fr
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import type { Rule } from '../../functions/config/config';
+import type { Rule } from '../../functions/model/config';
 import type { AlarmPlan } from '../blueprint/alarms';
 import { alarmStackOf } from '../blueprint/stacks';
 

@@ -5,7 +5,7 @@ import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { FileSystem } from 'aws-cdk-lib';
 import { RULES_FILE } from '../../functions/config/deferred';
-import type { FunctionKind } from '../../functions/config/deployment';
+import type { FunctionKind } from '../../functions/model/deployment';
 import { FUNCTIONS } from '../blueprint/blueprint';
 
 /** The package refers to itself by name, since this file is at one depth in the source and at another in `dist`. */

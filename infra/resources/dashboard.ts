@@ -13,7 +13,6 @@ import {
 } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
-import type { Config, Rule } from '../../functions/config/config';
 import {
   ACTIONS_METRIC,
   clusterDimensions,
@@ -21,8 +20,9 @@ import {
   HOLD_METRICS,
   SHARD_METRICS,
   shardDimensions,
-} from '../../functions/reporting/metrics-names';
-import { templateName } from '../../functions/reporting/names';
+} from '../../functions/metrics/names';
+import type { Config, Rule } from '../../functions/model/config';
+import { templateName } from '../../functions/model/names';
 import { ruleAlarmPlans, watchdogAlarmPlans } from '../blueprint/alarms';
 import { metricOf } from './alarms';
 

@@ -1,13 +1,13 @@
-// The three custom resources of functions/deploying/guard.ts, and the function behind them.
+// The three custom resources of functions/deploy/guard.ts, and the function behind them.
 
 import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { CustomResource, Duration } from 'aws-cdk-lib';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import type { Config } from '../../functions/config/config';
-import type { Deployment } from '../../functions/config/deployment';
-import type { StepProperties } from '../../functions/deploying/step';
+import type { StepProperties } from '../../functions/deploy/step';
+import type { Config } from '../../functions/model/config';
+import type { Deployment } from '../../functions/model/deployment';
 import { FUNCTIONS } from '../blueprint/blueprint';
 import { guardFolder, releaseHash } from './bundles';
 import { Handler } from './handler';

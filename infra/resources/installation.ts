@@ -7,13 +7,13 @@ import { AttributeType, BillingMode, Table } from 'aws-cdk-lib/aws-dynamodb';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { LambdaSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Construct } from 'constructs';
-import type { Config, Rule } from '../../functions/config/config';
+import type { Config, Rule } from '../../functions/model/config';
 import {
   type Deployment,
   type FunctionKind,
   LOCATOR_DESCRIPTION,
   type Locator,
-} from '../../functions/config/deployment';
+} from '../../functions/model/deployment';
 import { doctorAlarmPlan, ruleAlarmPlans, watchdogAlarmPlans } from '../blueprint/alarms';
 import type { Places } from '../blueprint/grant';
 import { type RoleKind, roleGrants } from '../blueprint/roles';

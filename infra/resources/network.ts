@@ -1,8 +1,8 @@
 import { Annotations, Stack } from 'aws-cdk-lib';
 import { type ISecurityGroup, type IVpc, SecurityGroup, Subnet, type SubnetSelection, Vpc } from 'aws-cdk-lib/aws-ec2';
 import type { Construct } from 'constructs';
-import type { VpcPlacement } from '../../functions/config/config';
-import { ConfigError } from '../../functions/config/problems';
+import { ConfigError } from '../../functions/fields/problems';
+import type { VpcPlacement } from '../../functions/model/config';
 import type { LagwardenProps } from '../props';
 
 export interface Network {

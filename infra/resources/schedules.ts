@@ -3,7 +3,7 @@ import { type IRole, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { CfnSchedule } from 'aws-cdk-lib/aws-scheduler';
 import { Construct } from 'constructs';
-import type { Config } from '../../functions/config/config';
+import type { Config } from '../../functions/model/config';
 import { type SchedulePlan, schedulePlans } from '../blueprint/blueprint';
 
 export class Schedules extends Construct {

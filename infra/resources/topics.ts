@@ -5,8 +5,8 @@ import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { type IKey, Key } from 'aws-cdk-lib/aws-kms';
 import { type ITopic, Subscription, SubscriptionProtocol, Topic, TopicPolicy } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
-import type { Config } from '../../functions/config/config';
-import { ConfigError } from '../../functions/config/problems';
+import { ConfigError } from '../../functions/fields/problems';
+import type { Config } from '../../functions/model/config';
 import { topicPlans } from '../blueprint/topics';
 
 const CLOUDWATCH = 'cloudwatch.amazonaws.com';

@@ -2,7 +2,7 @@
 
 import { connect, type Socket } from 'node:net';
 import pLimit from 'p-limit';
-import type { Snapshot } from '../../functions/diagnosis/snapshot';
+import type { Snapshot } from '../../functions/model/snapshot';
 import { kafkaClient, stopIdleSpinning } from '../harness/kafka/clients/kafkajs';
 import { LOOPBACK } from '../harness/ports';
 import { type Exchange, portOf } from '../kafka/proxy';

@@ -1,8 +1,8 @@
 // A month of rounds like those that were counted, at list prices.
 
-import { estimateUsage } from '../../cli/cost/estimate';
-import { type Cost, MINUTES_IN_MONTH, monthlyCost } from '../../cli/cost/prices';
-import type { Config } from '../../functions/config/config';
+import { estimateUsage } from '../../cli/commands/check/estimate';
+import { type Cost, MINUTES_IN_MONTH, monthlyCost } from '../../cli/commands/check/prices';
+import type { Config } from '../../functions/model/config';
 import { blueprint, FUNCTIONS } from '../../infra/blueprint/blueprint';
 import type { InvocationRun } from './invocation';
 

@@ -1,13 +1,13 @@
 // The cluster that is measured: three real brokers, 100 topics of 20 partitions, and Stable groups that read five each.
 
 import pLimit from 'p-limit';
-import { isUnreadable } from '../../functions/diagnosis/snapshot';
 import { Brokers } from '../../functions/kafka/brokers';
 import { Failure } from '../../functions/kafka/failure';
 import { findCoordinator } from '../../functions/kafka/protocol/find-coordinator';
 import type { Reader } from '../../functions/kafka/protocol/reader';
 import type { Request } from '../../functions/kafka/protocol/request';
 import { Writer } from '../../functions/kafka/protocol/writer';
+import { isUnreadable } from '../../functions/model/snapshot';
 import { type LocalKafka, startKafka } from '../harness/kafka/broker';
 import { waitFor } from '../harness/wait';
 import { append, commit, snapshotOf } from '../kafka/reading';

@@ -1,9 +1,9 @@
 // `npm run bench`. docs/figures.md gives the method.
 
 import { parseArgs } from 'node:util';
-import { print, printJson } from '../../cli/terminal/output';
-import type { Config } from '../../functions/config/config';
+import { print, printJson } from '../../cli/common/terminal/output';
 import { parseConfig } from '../../functions/config/parse';
+import type { Config } from '../../functions/model/config';
 import { exact } from '../../functions/wording/figures';
 import type { LocalKafka } from '../harness/kafka/broker';
 import type { Exchange } from '../kafka/proxy';

@@ -1,6 +1,6 @@
 // What the figures are held to.
 
-import { tableLines } from '../../cli/terminal/table';
+import { tableLines } from '../../cli/common/terminal/table';
 
 /** `value` and `met` are null for what could not be measured, such as a peer that is not on PATH. */
 export interface Target {

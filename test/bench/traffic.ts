@@ -1,7 +1,7 @@
 // Made-up traffic, laid over a real snapshot. An idle estate's history would compress to nothing, and real traffic at
 // this rate would leave the machine no time to be measured.
 
-import type { Group, LogOffsets, Snapshot } from '../../functions/diagnosis/snapshot';
+import type { Group, LogOffsets, Snapshot } from '../../functions/model/snapshot';
 
 /** Kafka's default time between commits. */
 const COMMIT_EVERY_S = 5;

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { advise } from '../../cli/advice/advice';
-import { findings, WORKLOADS } from '../../cli/advice/rules';
-import { KAFKA_DEFAULTS, readSettings } from '../../cli/advice/settings';
-import { Properties } from '../../cli/properties/properties';
+import { advise } from '../../cli/commands/advise/advice';
+import { findings, WORKLOADS } from '../../cli/commands/advise/rules';
+import { KAFKA_DEFAULTS, readSettings } from '../../cli/commands/advise/settings';
+import { Properties } from '../../cli/common/kafka/properties';
 import { scratchFolder } from '../harness/cleanup';
 import { lagwarden, lagwardenJson } from './lagwarden';
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { App, CfnResource, Stack } from 'aws-cdk-lib';
-import { estimateUsage } from '../../cli/cost/estimate';
-import { monthlyCost } from '../../cli/cost/prices';
+import { estimateUsage } from '../../cli/commands/check/estimate';
+import { monthlyCost } from '../../cli/commands/check/prices';
 import { parseConfig } from '../../functions/config/parse';
 import { Lagwarden } from '../../infra';
 import { blueprint } from '../../infra/blueprint/blueprint';

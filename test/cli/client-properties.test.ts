@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readClientProperties } from '../../cli/properties/client';
-import { starterConfig } from '../../cli/setup/starter';
+import { starterConfig } from '../../cli/commands/init/starter';
+import { readClientProperties } from '../../cli/common/kafka/client';
 import { readConfigFile } from '../../functions/config/file';
 import { scratchFolder } from '../harness/cleanup';
 

@@ -1,6 +1,6 @@
+import { withProgress } from '../../cli/common/terminal/progress';
+import { tableLines } from '../../cli/common/terminal/table';
 import { buildProgram } from '../../cli/program';
-import { withProgress } from '../../cli/terminal/progress';
-import { tableLines } from '../../cli/terminal/table';
 import { version } from '../../package.json';
 import { Child } from '../harness/child';
 import { LAGWARDEN, lagwarden, lagwardenJson } from './lagwarden';

@@ -3,12 +3,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CloudFormationClient, CreateStackCommand } from '@aws-sdk/client-cloudformation';
-import { estimateUsage } from '../../cli/cost/estimate';
-import { LOCATOR_DESCRIPTION } from '../../functions/config/deployment';
-import { shellCommand } from '../../functions/reporting/quoting';
+import { estimateUsage } from '../../cli/commands/check/estimate';
+import { LOCATOR_DESCRIPTION } from '../../functions/model/deployment';
 import { readPauses } from '../../functions/store/controls';
 import { readIncident } from '../../functions/store/incidents';
 import { readStatuses } from '../../functions/store/statuses';
+import { shellCommand } from '../../functions/wording/quoting';
 import { blueprint } from '../../infra/blueprint/blueprint';
 import { ConsumerTasks } from '../harness/aws/consumer-tasks';
 import type { EcsService } from '../harness/aws/ecs-service';

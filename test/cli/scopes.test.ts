@@ -1,20 +1,20 @@
 // What the commands make of --group, --cluster and --target, over a table in memory.
 
 import { join } from 'node:path';
-import { openStack } from '../../cli/access/stack-options';
+import { openStack } from '../../cli/common/stack/options';
+import { reportFailure } from '../../cli/common/terminal/failure';
 import { buildProgram } from '../../cli/program';
-import { reportFailure } from '../../cli/terminal/failure';
-import { Commands } from '../../functions/reporting/pages/commands';
+import { Commands } from '../../functions/notify/wording/commands';
 import { pauseFor, readPauses } from '../../functions/store/controls';
 import { record } from '../../functions/store/journal';
 import { blankLedger, writeLedgerItem } from '../../functions/store/ledgers';
 import { scratchFolder } from '../harness/cleanup';
-import { deploymentWith, healthy, overloaded, shard } from '../reporting/examples';
-import { Desk } from '../reporting/pages/desk';
+import { Desk } from '../notify/desk';
+import { deploymentWith, healthy, overloaded, shard } from '../reports/examples';
 import { seedShard } from '../store/seed';
 
-jest.mock('../../cli/access/stack-options', () => ({
-  ...jest.requireActual('../../cli/access/stack-options'),
+jest.mock('../../cli/common/stack/options', () => ({
+  ...jest.requireActual('../../cli/common/stack/options'),
   openStack: jest.fn(),
 }));
 // The bundler finds the source behind a lazy import's `.js`, and Jest does not.

@@ -2,7 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { RULE_ALARMS } from '../../functions/reporting/names';
+import { RULE_ALARMS } from '../../functions/model/names';
 import { deletePause, putPause } from '../../functions/store/controls';
 import { openRecord } from '../../functions/store/incident-record';
 import { archiveIncident } from '../../functions/store/incidents';
@@ -12,8 +12,8 @@ import { type LocalAws, startLocalAws } from '../harness/aws/local-aws';
 import type { Stack } from '../harness/aws/stack';
 import { scratchFolder } from '../harness/cleanup';
 import { waitFor } from '../harness/wait';
-import { action, healthy, incident, ledgersWith, MINUTE, overloaded, SKIP } from '../reporting/examples';
-import { story } from '../reporting/story';
+import { action, healthy, incident, ledgersWith, MINUTE, overloaded, SKIP } from '../reports/examples';
+import { story } from '../reports/story';
 import { seedShard } from '../store/seed';
 
 const ESCAPING = 'red\u001b[31m\nline';

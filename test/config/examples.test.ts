@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import Ajv from 'ajv';
 import { parse, stringify } from 'yaml';
 import { buildProgram } from '../../cli/program';
-import { DIAGNOSES } from '../../functions/config/config';
 import { readConfigFile } from '../../functions/config/file';
 import { jsonSchema } from '../../functions/config/json-schema';
+import { DIAGNOSES } from '../../functions/model/config';
 import { PROJECT_ROOT } from '../harness/cache';
 import { scratchFolder } from '../harness/cleanup';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { parseConfig } from '../../functions/config/parse';
-import { ConfigError, describeProblem } from '../../functions/config/problems';
 import { warnings } from '../../functions/config/warnings';
+import { ConfigError, describeProblem } from '../../functions/fields/problems';
 
 const MINUTE = 60_000;
 const main = { bootstrap: 'kafka:9092' };

@@ -3,15 +3,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import type { Rule } from '../../functions/config/config';
 import { readConfigFile } from '../../functions/config/file';
-import { globMatches, ruleFor } from '../../functions/config/matching';
 import { parseConfig } from '../../functions/config/parse';
 import { RuleIndex } from '../../functions/config/rule-index';
+import type { Rule } from '../../functions/model/config';
+import { globMatches, ruleFor } from '../../functions/model/matching';
 import { scratchFolder } from '../harness/cleanup';
 
-jest.mock('../../functions/config/matching', () => {
-  const real = jest.requireActual('../../functions/config/matching');
+jest.mock('../../functions/model/matching', () => {
+  const real = jest.requireActual('../../functions/model/matching');
   return { ...real, globMatches: jest.fn(real.globMatches) };
 });
 

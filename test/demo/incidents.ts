@@ -1,11 +1,11 @@
 // The two incidents. Each changes the traffic and then only watches, and throws if Lagwarden does not do its part.
 
 import assert from 'node:assert/strict';
-import { targetKey } from '../../functions/config/matching';
-import type { OffsetRange } from '../../functions/diagnosis/snapshot';
-import type { Ending } from '../../functions/diagnosis/status';
-import type { ActionRecord } from '../../functions/remediation/ledger';
-import { RULE_ALARMS } from '../../functions/reporting/names';
+import type { ActionRecord } from '../../functions/model/ledger';
+import { targetKey } from '../../functions/model/matching';
+import { RULE_ALARMS } from '../../functions/model/names';
+import type { OffsetRange } from '../../functions/model/snapshot';
+import type { Ending } from '../../functions/model/status';
 import { listIncidents } from '../../functions/store/incidents';
 import { readLedgers } from '../../functions/store/ledgers';
 import { exact } from '../../functions/wording/figures';

@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stringify } from 'yaml';
-import { paint } from '../../cli/terminal/colour';
+import { paint } from '../../cli/common/terminal/colour';
 import { applyAwsEnvironment } from '../harness/aws/environment';
 import { startLocalAws } from '../harness/aws/local-aws';
 import type { Stack } from '../harness/aws/stack';

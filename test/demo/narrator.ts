@@ -1,7 +1,7 @@
 // Tells in the terminal what is happening: a line for each sample, and between them the alarms, pages and actions.
 
-import { paint, type Style } from '../../cli/terminal/colour';
-import type { GroupStatus } from '../../functions/diagnosis/status';
+import { paint, type Style } from '../../cli/common/terminal/colour';
+import type { GroupStatus } from '../../functions/model/status';
 import { exact, plural } from '../../functions/wording/figures';
 import type { AlarmChange } from '../harness/aws/alarms';
 import type { Published } from '../harness/aws/topics';

@@ -1,6 +1,6 @@
 // A small shop on a real broker, watched by the real stack: what the demo and the whole-loop tests play with.
 
-import type { GroupStatus } from '../../functions/diagnosis/status';
+import type { GroupStatus } from '../../functions/model/status';
 import { readStatuses } from '../../functions/store/statuses';
 import { ConsumerTasks } from '../harness/aws/consumer-tasks';
 import type { EcsService } from '../harness/aws/ecs-service';

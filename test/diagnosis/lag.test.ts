@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { lagOf, lostOf } from '../../functions/diagnosis/lag';
+import { lagOf, lostOf } from '../../functions/model/lag';
 import { line, orders, story, watch } from './script';
 
 test.each([

@@ -1,4 +1,4 @@
-import { answerTo } from '../../cli/traces/answer';
+import { answerTo } from '../../cli/common/traces/answer';
 import { parseConfig } from '../../functions/config/parse';
 import { DryRun } from '../../functions/remediation/dry-run';
 import { parseTraceLine } from '../../functions/store/trace';

@@ -1,8 +1,8 @@
 // The guard under the real CDK CLI and the real remediator. The tests follow one stack from its first deploy to its end.
 
 import { GetParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
-import type { Loan } from '../../functions/remediation/ledger';
-import { Pager } from '../../functions/reporting/pages/pager';
+import type { Loan } from '../../functions/model/ledger';
+import { Pager } from '../../functions/notify/pager';
 import { readDeployment } from '../../functions/store/deployment';
 import { readJournal } from '../../functions/store/journal';
 import { type LedgerItem, readLedgerItem, writeLedgerItem } from '../../functions/store/ledgers';
@@ -11,7 +11,7 @@ import { type LocalAws, startLocalAws } from '../harness/aws/local-aws';
 import { expectCallsAllowed } from '../harness/aws/permissions';
 import type { Stack } from '../harness/aws/stack';
 import { freePort, LOOPBACK } from '../harness/ports';
-import { overloaded, shard } from '../reporting/examples';
+import { overloaded, shard } from '../reports/examples';
 
 jest.setTimeout(600_000);
 

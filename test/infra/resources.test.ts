@@ -1,7 +1,7 @@
 // What a Lagwarden puts in its stack.
 
 import { Duration, Tags } from 'aws-cdk-lib';
-import { LOCATOR_DESCRIPTION } from '../../functions/config/deployment';
+import { LOCATOR_DESCRIPTION } from '../../functions/model/deployment';
 import { type GroupProps, Lagwarden, type LagwardenProps } from '../../infra';
 import { everyProp } from './estate';
 import { clusters, newStack, Synthesis } from './synthesis';

@@ -3,9 +3,9 @@
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { App, type AppProps, Stack, type StackProps } from 'aws-cdk-lib';
-import type { Config } from '../../functions/config/config';
 import { fillDeferred, RULES_FILE } from '../../functions/config/deferred';
 import { parseConfig } from '../../functions/config/parse';
+import type { Config } from '../../functions/model/config';
 import { Lagwarden } from '../../infra';
 import type { Input } from '../harness/aws/call';
 import { scratchFolder } from '../harness/cleanup';

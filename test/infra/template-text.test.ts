@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { type App, CfnParameter, Duration, SecretValue, Stack } from 'aws-cdk-lib';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { parseConfig } from '../../functions/config/parse';
-import { alarmName, dimensionValue, groupDimensions, ruleDimensions } from '../../functions/reporting/names';
+import { alarmName, dimensionValue, groupDimensions, ruleDimensions } from '../../functions/model/names';
 import { Lagwarden, Target } from '../../infra';
 import { actingRules } from '../../infra/blueprint/acting-rules';
 import { blueprint } from '../../infra/blueprint/blueprint';

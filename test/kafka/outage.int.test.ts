@@ -1,10 +1,10 @@
 // Three real brokers, of which one hangs, talks nonsense, or dies.
 
-import { isUnreadable } from '../../functions/diagnosis/snapshot';
 import { inspectCluster } from '../../functions/kafka/inspect';
 import { LIMITS } from '../../functions/kafka/limits';
 import { KafkaPool } from '../../functions/kafka/pool';
 import { Writer } from '../../functions/kafka/protocol/writer';
+import { isUnreadable } from '../../functions/model/snapshot';
 import { type LocalKafka, startKafka } from '../harness/kafka/broker';
 import { freePort, LOOPBACK } from '../harness/ports';
 import { waitFor } from '../harness/wait';

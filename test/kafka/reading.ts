@@ -1,9 +1,9 @@
 // Short ways for tests to read a cluster and to put it in a state.
 
-import type { Group, Snapshot } from '../../functions/diagnosis/snapshot';
 import type { KafkaCluster, Selection } from '../../functions/kafka/cluster';
 import { openCluster } from '../../functions/kafka/connect';
 import type { Connection } from '../../functions/kafka/connection';
+import type { Group, Snapshot } from '../../functions/model/snapshot';
 import type { LocalKafka } from '../harness/kafka/broker';
 import { waitFor } from '../harness/wait';
 import { KafkaProxy, type ProxyOptions } from './proxy';

@@ -1,7 +1,7 @@
 // Offsets, probes and commits on a real broker of each major version, at each version of each request.
 
-import { isUnreadable } from '../../functions/diagnosis/snapshot';
 import { inspectCluster } from '../../functions/kafka/inspect';
+import { isUnreadable } from '../../functions/model/snapshot';
 import { type LocalKafka, startKafka } from '../harness/kafka/broker';
 import { startConsumer } from '../harness/kafka/consumer';
 import { KAFKA_3, KAFKA_4 } from '../harness/kafka/distribution';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Service } from '../../functions/diagnosis/snapshot';
+import type { Service } from '../../functions/model/snapshot';
 import { type Behaviour, type Consumer, type ConsumerSettings, startConsumer } from '../harness/kafka/consumer';
 
 /** From a task's start until it counts as healthy and an old one may go. */

@@ -3,7 +3,7 @@
 // 10 s and a window of 1 minute. Unless a shape says otherwise a member reads 20 records a second.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Diagnosis } from '../../functions/config/config';
+import type { Diagnosis } from '../../functions/model/config';
 import type { ConsumerSettings } from '../harness/kafka/consumer';
 import type { Pipeline } from './pipeline';
 

@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
-import { watchdogAlarmName } from '../../functions/reporting/watchdog';
+import { watchdogAlarmName } from '../../functions/notify/watchdog';
 import { NOBODY, playBoth } from '../demo/incidents';
 import { closeShop, latestStatuses, openShop, type Shop, shopConfig, USUAL_TASKS } from '../demo/shop';
 import { ConsumerTasks } from '../harness/aws/consumer-tasks';

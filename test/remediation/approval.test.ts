@@ -1,13 +1,13 @@
 // The command in a page, read by the real command line and sent to the remediator, does what the page said and no more.
 
-import * as stacks from '../../cli/access/stack-options';
+import * as stacks from '../../cli/common/stack/options';
 import { buildProgram } from '../../cli/program';
-import { MINUTE } from './simulation/clock';
-import { Estate } from './simulation/estate';
-import { pagesOf } from './simulation/pages';
+import { MINUTE } from '../simulator/clock';
+import { Estate } from '../simulator/estate';
+import { pagesOf } from '../simulator/pages';
 
-jest.mock('../../cli/access/stack-options', () => ({
-  ...jest.requireActual('../../cli/access/stack-options'),
+jest.mock('../../cli/common/stack/options', () => ({
+  ...jest.requireActual('../../cli/common/stack/options'),
   openStack: jest.fn(),
 }));
 afterEach(() => {

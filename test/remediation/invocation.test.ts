@@ -1,6 +1,6 @@
-import { MINUTE, SECOND } from './simulation/clock';
-import { Estate } from './simulation/estate';
-import { PARAMETERS } from './simulation/setup';
+import { MINUTE, SECOND } from '../simulator/clock';
+import { Estate } from '../simulator/estate';
+import { PARAMETERS } from '../simulator/setup';
 
 /** As SNS delivers a CloudWatch alarm. */
 function alarmEvent(AlarmName: string, NewStateValue = 'ALARM') {

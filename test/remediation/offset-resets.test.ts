@@ -1,10 +1,10 @@
 // No action loses a record through auto.offset.reset without saying so, and no stop loses one at all.
 
-import { DAY, HOUR } from '../../functions/config/quantities';
-import { MINUTE, SECOND, START } from './simulation/clock';
-import { BACKLOG, Estate } from './simulation/estate';
-import { IDLE, RATE } from './simulation/kafka';
-import { pagesOf } from './simulation/pages';
+import { DAY, HOUR } from '../../functions/fields/quantities';
+import { MINUTE, SECOND, START } from '../simulator/clock';
+import { BACKLOG, Estate } from '../simulator/estate';
+import { IDLE, RATE } from '../simulator/kafka';
+import { pagesOf } from '../simulator/pages';
 
 const ask = (action: string, more = {}) => ({ group: 'billing', action, execute: true, ...more });
 

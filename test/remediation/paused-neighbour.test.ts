@@ -1,7 +1,7 @@
 import { parseConfig } from '../../functions/config/parse';
 import { writeDeployment } from '../../functions/store/deployment';
-import { Estate } from './simulation/estate';
-import { configFor } from './simulation/setup';
+import { Estate } from '../simulator/estate';
+import { configFor } from '../simulator/setup';
 
 const SCALE = { group: 'billing', action: 'scale', tasks: 8, execute: true };
 

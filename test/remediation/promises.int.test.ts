@@ -1,9 +1,9 @@
 // The promises of docs/actions.md under seeded schedules of crashes, lost replies, throttling, duplicate invocations,
 // other people's changes, partitions with no commit, retention and long outages.
-// A failure prints its schedule, which `play` in simulation/schedules.ts replays.
+// A failure prints its schedule, which `play` in test/simulator/schedules.ts replays.
 
-import type { Search } from './simulation/search';
-import { type Mutation, Searcher } from './simulation/searcher';
+import type { Search } from '../simulator/search';
+import { type Mutation, Searcher } from '../simulator/searcher';
 
 jest.setTimeout(900_000);
 
@@ -36,9 +36,9 @@ test('the promises hold in 10,000 schedules', async () => {
   expect([...outcomes, ...faults].filter((what) => timesSeen(what) < 5)).toEqual([]);
 });
 
-const never = (file: string, guard: string): Mutation => ({ file: `remediation/${file}`, guard, instead: 'false' });
+const never = (file: string, guard: string): Mutation => ({ file, guard, instead: 'false' });
 const without = (file: string, guard: string | RegExp, instead = ''): Mutation => ({
-  file: `remediation/${file}`,
+  file,
   guard,
   instead,
 });
@@ -49,9 +49,14 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     1,
     { action: 'skip' },
     without('policy/plans.ts', 'approved.includes(topic)', 'true'),
-    without('runner/permission.ts', 'requireTolerance(rule, plan);'),
+    without('remediation/runner/permission.ts', 'requireTolerance(rule, plan);'),
   ],
-  ['the side door', 1, {}, without('side-door.ts', 'if (risk) throw', 'if (false) throw')],
+  [
+    'the side door',
+    1,
+    {},
+    without('remediation/shared-steps/offset-reset-risk.ts', 'if (risk) throw', 'if (false) throw'),
+  ],
   [
     'refusing a stop however idle a partition with no commit is',
     1,
@@ -62,25 +67,25 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'refusing a stop that retention is about to overtake',
     1,
     { action: 'skip', world: 'retention is just behind the consumers' },
-    without('side-door.ts', 'if (doomed)', 'if (false)'),
+    without('remediation/shared-steps/offset-reset-risk.ts', 'if (doomed)', 'if (false)'),
   ],
   [
     'committing the log start before the consumers return',
     1,
     { action: 'skip', world: 'someone deletes records during a stop' },
-    without('actions/hold.ts', 'await anchorOvertaken(run)', 'undefined'),
+    without('remediation/shared-steps/stop.ts', 'await anchorOvertaken(run)', 'undefined'),
   ],
   [
     'looking at idle partitions again after a rebalance',
     1,
     { action: 'restart', world: 'a partition has been idle for days' },
-    without('runner/runner.ts', 'checkingResets(run, stepped)', 'stepped'),
+    without('remediation/runner/runner.ts', 'checkingResets(run, stepped)', 'stepped'),
   ],
   [
     "paging a neighbour for what another group's action cost it",
     1,
     { action: 'scale', world: 'a partition has been idle for days', variant: true },
-    { file: 'reporting/pages/news.ts', guard: '...neighbourFacts(view),' },
+    { file: 'notify/notifications.ts', guard: '...neighbourFacts(view),' },
   ],
   [
     'waiting for a task that is being replaced',
@@ -93,25 +98,25 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'telling the original count that someone set from our own',
     4,
     { action: 'scale', world: 'someone sets the original count' },
-    without('actions/return.ts', "outcome === 'done' && !run.progress.overridden", "outcome === 'done'"),
+    without('actions/revert/steps.ts', "outcome === 'done' && !run.progress.overridden", "outcome === 'done'"),
   ],
   [
     'returning the loans of a named group that was deleted',
     3,
     { action: 'scale', ending: 'the group is deleted' },
-    never('debts.ts', 'isGone(status)'),
+    never('remediation/orphaned-overrides.ts', 'isGone(status)'),
   ],
   [
     'paging for a loan while the sampler is dead',
     3,
     { action: 'scale', ending: 'the sampler dies' },
-    without('round.ts', 'returnObstacle(situation, decision)', 'undefined'),
+    without('remediation/reconcile-pass.ts', 'returnObstacle(situation, decision)', 'undefined'),
   ],
   [
     'paging for a service that cannot be started',
     3,
     { action: 'skip', outage: 'count' },
-    { file: 'reporting/pages/action-facts.ts', guard: 'return !finished && since', instead: 'return false && since' },
+    { file: 'notify/wording/action-facts.ts', guard: 'return !finished && since', instead: 'return false && since' },
   ],
   [
     'telling a gap from failing brokers',
@@ -127,43 +132,43 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'waiting for the standby to commit',
     1,
     { action: 'catchUp' },
-    without('actions/catch-up.ts', /if \(!covered .* return WAIT;/g),
+    without('actions/catch-up/steps.ts', /if \(!covered .* return WAIT;/g),
   ],
   [
     'keeping a standby that has not read its range',
     1,
     { action: 'catchUp', ending: 'an operator restores', quirks: [] },
-    never('actions/return.ts', 'loan.remaining > 0n'),
+    never('actions/revert/steps.ts', 'loan.remaining > 0n'),
   ],
   [
     'waiting for commits to stand still',
     2,
     { action: 'skip' },
-    without('actions/hold.ts', "run.untilSteady(seen, run.saved('quietMs')) ??"),
+    without('remediation/shared-steps/stop.ts', "run.untilSteady(seen, run.saved('quietMs')) ??"),
   ],
   [
     'looking again once the consumers run',
     2,
     { action: 'skip' },
-    without('actions/move.ts', 'if (undone)', 'if (false)'),
+    without('remediation/shared-steps/move-offsets.ts', 'if (undone)', 'if (false)'),
   ],
   [
     'putting back after a refusal',
     3,
     { action: 'skip' },
-    without('runner/runner.ts', 'record.heldSince === undefined', 'true'),
+    without('remediation/runner/runner.ts', 'record.heldSince === undefined', 'true'),
   ],
   [
     'returning the loans of a rule that is gone',
     3,
     { action: 'boost' },
-    without('round.ts', 'returnsDue(outlook, item.ledger)', '[]'),
+    without('remediation/reconcile-pass.ts', 'returnsDue(outlook, item.ledger)', '[]'),
   ],
   [
     "waiting for ECS's reads to catch up",
     3,
     { action: 'scale', kind: 'autoScaled', quirks: ["ECS's reads trail"] },
-    without('runner/step.ts', 'at < last.at + SETTLE_MS', 'false'),
+    without('remediation/runner/step.ts', 'at < last.at + SETTLE_MS', 'false'),
   ],
   [
     "leaving someone else's count alone",
@@ -171,7 +176,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     { action: 'skip' },
     { file: 'targets/changes.ts', guard: /const ours = [^;]+;/g, instead: 'const ours = changed;' },
   ],
-  ['the cap on actions in a cluster', 5, {}, never('runner/admission.ts', 'others.length >= cap')],
+  ['the cap on actions in a cluster', 5, {}, never('remediation/runner/admission.ts', 'others.length >= cap')],
   [
     'the lease',
     3,
@@ -182,15 +187,15 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
         { by: 'tick', afterMs: 40 },
       ],
     },
-    never('runner/lease.ts', 'lease.until > now'),
+    never('remediation/runner/lease.ts', 'lease.until > now'),
   ],
-  ['asking about pauses at each step', 6, {}, without('runner/permission.ts', 'if (pause)', 'if (false)')],
+  ['asking about pauses at each step', 6, {}, without('remediation/runner/permission.ts', 'if (pause)', 'if (false)')],
   [
     "keeping the journal's entries until they are written",
     7,
     { action: 'scale' },
     without(
-      'runner/lease.ts',
+      'remediation/runner/lease.ts',
       'await record(this.world.table, entry)',
       'await record(this.world.table, entry).catch(() => {})',
     ),

@@ -1,8 +1,8 @@
 // Whatever was stopped or enlarged is put back, or its own team is paged with the service and the error.
 
-import { Estate } from './simulation/estate';
-import { pagesOf } from './simulation/pages';
-import { deletedGroup } from './simulation/sampled';
+import { Estate } from '../simulator/estate';
+import { pagesOf } from '../simulator/pages';
+import { deletedGroup } from '../simulator/sampled';
 
 async function scaled(setup = {}) {
   const estate = await Estate.with({ actions: ['scale'], ...setup });

@@ -1,5 +1,5 @@
 import { holdings } from '../../functions/remediation/restore';
-import { Estate } from './simulation/estate';
+import { Estate } from '../simulator/estate';
 
 const ask = (action: string, more = {}) => ({ group: 'billing', action, execute: true, ...more });
 const TARGET = 'ecs/apps/billing';

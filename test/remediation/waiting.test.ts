@@ -1,8 +1,8 @@
 // A refusal that will pass is waited for, and paged if it does not. Only a lasting one leads to a harsher action.
 
-import { MINUTE, SECOND } from './simulation/clock';
-import { Estate } from './simulation/estate';
-import { pagesOf } from './simulation/pages';
+import { MINUTE, SECOND } from '../simulator/clock';
+import { Estate } from '../simulator/estate';
+import { pagesOf } from '../simulator/pages';
 
 const types = (estate: Estate) => estate.actions.map(({ plan }) => plan.type);
 

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { logger } from '../../functions/aws/logger';
 import { parseConfig } from '../../functions/config/parse';
-import type { Metric } from '../../functions/reporting/metrics';
+import type { Metric } from '../../functions/metrics/groups';
 import { ShardSampler } from '../../functions/sampling/shard-sampler';
 import { MemoryTable } from '../../functions/store/memory-table';
 import { readStatuses } from '../../functions/store/statuses';

@@ -1,4 +1,4 @@
-import { shardOf } from '../../functions/config/matching';
+import { shardOf } from '../../functions/model/matching';
 import { writeLedgerItem } from '../../functions/store/ledgers';
 import { Estate, MINUTE, values } from './estate';
 

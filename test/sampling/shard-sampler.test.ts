@@ -1,4 +1,4 @@
-import { shardOf } from '../../functions/config/matching';
+import { shardOf } from '../../functions/model/matching';
 import { requestClose } from '../../functions/store/controls';
 import { MAX_TIMELINE_POINTS } from '../../functions/store/incident-record';
 import { listIncidents, readIncident } from '../../functions/store/incidents';

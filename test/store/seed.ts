@@ -1,4 +1,4 @@
-import type { ClusterStatus, GroupStatus } from '../../functions/diagnosis/status';
+import type { ClusterStatus, GroupStatus } from '../../functions/model/status';
 import { packJson } from '../../functions/store/compression';
 import type { IncidentRecord } from '../../functions/store/incident-record';
 import { commit, readManifest } from '../../functions/store/manifest';

@@ -2,7 +2,7 @@
 
 import { DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { logger } from '../../functions/aws/logger';
-import { readTrialReceipt } from '../../functions/doctor/trial';
+import { readTrialReceipt } from '../../functions/doctor/test-page';
 import { ShardSampler } from '../../functions/sampling/shard-sampler';
 import { readCloseRequests, readPauses } from '../../functions/store/controls';
 import { readDeployment } from '../../functions/store/deployment';
@@ -12,7 +12,7 @@ import { readJournal } from '../../functions/store/journal';
 import { readLeadUp } from '../../functions/store/lead-up';
 import { readLedgers } from '../../functions/store/ledgers';
 import { readManifests } from '../../functions/store/manifest';
-import { readConversations, readPage } from '../../functions/store/pages';
+import { readConversations, readPage } from '../../functions/store/notification-log';
 import { loadShardState } from '../../functions/store/shard-state';
 import { readStatuses } from '../../functions/store/statuses';
 import { FORMAT_VERSION } from '../../functions/store/table';

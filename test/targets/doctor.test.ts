@@ -2,7 +2,7 @@
 
 import { parseConfig } from '../../functions/config/parse';
 import { checkTargets } from '../../functions/doctor/target-checks';
-import { openTarget, targetClients } from '../../functions/targets/open';
+import { openTarget, targetClients } from '../../functions/targets/drivers';
 import { type Gateway, startGateway } from '../harness/aws/gateway';
 
 let aws: Gateway;

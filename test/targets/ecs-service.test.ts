@@ -1,5 +1,5 @@
-import { ACTION_TYPES } from '../../functions/config/config';
-import { openTarget, targetClients } from '../../functions/targets/open';
+import { ACTION_TYPES } from '../../functions/model/config';
+import { openTarget, targetClients } from '../../functions/targets/drivers';
 import { readServices } from '../../functions/targets/services';
 import { isSet } from '../../functions/targets/target';
 import type { ServiceOptions } from '../harness/aws/ecs-service';

@@ -1,4 +1,4 @@
-import { openTarget, targetClients } from '../../functions/targets/open';
+import { openTarget, targetClients } from '../../functions/targets/drivers';
 import { readServices } from '../../functions/targets/services';
 import type { MappingOptions } from '../harness/aws/event-source-mapping';
 import { type Gateway, startGateway } from '../harness/aws/gateway';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
-import { openTarget } from '../../functions/targets/open';
+import { openTarget } from '../../functions/targets/drivers';
 
 const arn = 'arn:aws:lambda:eu-west-1:123456789012:function:consumers';
 

@@ -1,4 +1,4 @@
-import type { Diagnosis } from '../../config/config';
+import type { Diagnosis } from '../../model/config';
 import { plural } from '../../wording/figures';
 import type { Row } from '../partitions';
 

@@ -1,8 +1,8 @@
 // What retention has taken, and how soon it will reach unread records.
 
-import { MARKER } from '../lag';
+import { MARKER } from '../../model/lag';
+import type { OffsetRange } from '../../model/snapshot';
 import type { Row, Subject } from '../partitions';
-import type { OffsetRange } from '../snapshot';
 import type { View } from '../view';
 
 /** A commit that advances this many times faster than it had been has jumped. */

@@ -1,10 +1,10 @@
 // Why a group that is committing does not catch up.
 
+import type { Member } from '../../model/snapshot';
 import { count, duration, plural, rate } from '../../wording/figures';
 import { median } from '../growth';
 import type { Row } from '../partitions';
 import { isDraining, total } from '../rates';
-import type { Member } from '../snapshot';
 import type { View } from '../view';
 import { type Finding, naming } from './finding';
 

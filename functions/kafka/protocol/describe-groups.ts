@@ -1,6 +1,6 @@
 // DescribeGroups, for groups of the classic protocol. It calls any other group Dead, with no members and no error.
 
-import type { Group, GroupType, Member } from '../../diagnosis/snapshot';
+import type { Group, GroupType, Member } from '../../model/snapshot';
 import { MalformedReply, Reader } from './reader';
 import type { Request } from './request';
 

@@ -1,6 +1,6 @@
 // The requests that describe groups whose partitions the broker assigns: KIP-848, share (KIP-932), Streams (KIP-1071).
 
-import type { GroupType, Member } from '../../diagnosis/snapshot';
+import type { GroupType, Member } from '../../model/snapshot';
 import { type Description, readHost } from './describe-groups';
 import type { Reader } from './reader';
 import type { Api, Request } from './request';

@@ -1,4 +1,4 @@
-import type { Group } from '../../diagnosis/snapshot';
+import type { Group } from '../../model/snapshot';
 import type { Reader } from './reader';
 import type { Api, Request } from './request';
 

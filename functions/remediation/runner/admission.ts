@@ -1,11 +1,11 @@
 // The first step of every action: the cap on actions in a cluster, and what two targets must not use at once.
 // An action writes itself down before it looks at the others, so of two that start together at least one sees both.
 
-import { targetKey } from '../../config/matching';
+import { type Ledger, type Loan, underWay } from '../../model/ledger';
+import { targetKey } from '../../model/matching';
+import { Refusal } from '../../model/refusal';
 import { type LedgerItem, readLedgerItems } from '../../store/ledgers';
 import { plural } from '../../wording/figures';
-import { type Ledger, type Loan, underWay } from '../ledger';
-import { Refusal } from '../refusal';
 import type { Run } from './run';
 import { FRESH_MS } from './step';
 

@@ -1,9 +1,9 @@
 // What starting, stepping and finishing do to a ledger's item. Pure.
 
-import { DAY } from '../../config/quantities';
+import { DAY } from '../../fields/quantities';
+import { type ActionRecord, underWay } from '../../model/ledger';
 import type { JournalEntry } from '../../store/journal';
 import type { LedgerItem, Progress } from '../../store/ledgers';
-import { type ActionRecord, underWay } from '../ledger';
 import { ADMIT } from './admission';
 import type { Next, Order } from './step';
 

@@ -2,7 +2,7 @@
 
 import { record } from '../../store/journal';
 import { type LedgerItem, readLedgerItem, type StoredLedger, writeLedgerItem } from '../../store/ledgers';
-import type { World } from '../world';
+import type { World } from '../dependencies';
 
 /** Covers the difference between two Lambdas' clocks, and a request that was on its way when its sender died. */
 const MARGIN_MS = 15_000;

@@ -1,15 +1,15 @@
 // What the policy has judged already, judged again from the table before every step that goes forward.
 
-import type { Config, Rule } from '../../config/config';
-import { ruleFor, targetKey } from '../../config/matching';
+import type { Config, Rule } from '../../model/config';
+import type { Plan } from '../../model/decision';
+import { type ActionRecord, type Ledger, type Pause, rightFor } from '../../model/ledger';
+import { ruleFor, targetKey } from '../../model/matching';
+import { Refusal } from '../../model/refusal';
 import { covers, pauseFor, readPauses } from '../../store/controls';
 import { readDeployment } from '../../store/deployment';
 import { readStatuses } from '../../store/statuses';
 import { moment } from '../../wording/figures';
-import type { Plan } from '../decision';
-import { type ActionRecord, type Ledger, type Pause, rightFor } from '../ledger';
-import { Refusal } from '../refusal';
-import type { World } from '../world';
+import type { World } from '../dependencies';
 import type { Subject } from './step';
 
 type Wanted = Pick<ActionRecord, 'cluster' | 'group' | 'plan' | 'manual'>;

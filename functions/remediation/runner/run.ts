@@ -1,14 +1,14 @@
 // An unfinished action, as one try at one of its steps sees it.
 
-import { ruleFor } from '../../config/matching';
+import type { Plan } from '../../model/decision';
+import type { ActionRecord } from '../../model/ledger';
+import { ruleFor } from '../../model/matching';
+import { Refusal } from '../../model/refusal';
 import { readDeployment } from '../../store/deployment';
 import type { LedgerItem, Progress } from '../../store/ledgers';
 import type { Target } from '../../targets/target';
 import { duration } from '../../wording/figures';
-import type { Plan } from '../decision';
-import type { ActionRecord } from '../ledger';
-import { Refusal } from '../refusal';
-import type { World } from '../world';
+import type { World } from '../dependencies';
 import { requirePermission } from './permission';
 import type { Next, Subject } from './step';
 

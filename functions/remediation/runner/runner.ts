@@ -1,14 +1,14 @@
 // Starts actions and takes them from step to step, for as long as the invocation lasts.
 
+import { prepareReturn } from '../../actions/revert/steps';
+import { actionFor, stepsFor } from '../../actions/steps';
+import type { Reason } from '../../model/decision';
+import { type ActionRecord, underWay } from '../../model/ledger';
+import { isUnreadable, Refusal, reasonFor } from '../../model/refusal';
 import type { StoredLedger } from '../../store/ledgers';
-import { actionFor, stepsFor } from '../actions/catalogue';
-import { RELEASE } from '../actions/hold';
-import { CHECK_RESETS, checkingResets, checkResets } from '../actions/resets';
-import { prepareReturn } from '../actions/return';
-import type { Reason } from '../decision';
-import { type ActionRecord, underWay } from '../ledger';
-import { isUnreadable, Refusal, reasonFor } from '../refusal';
-import { messageOf, type World } from '../world';
+import { messageOf, type World } from '../dependencies';
+import { CHECK_RESETS, checkingResets, checkResets } from '../shared-steps/check-resets';
+import { RELEASE } from '../shared-steps/stop';
 import { ADMIT, admit } from './admission';
 import { advanced, failing, type Start, started } from './bookkeeping';
 import { Lease, LeaseLost } from './lease';

@@ -2,15 +2,15 @@
 // intent, and says what comes next. Any step may run again after a crash, so each first looks for its own effect.
 
 import { createHash } from 'node:crypto';
-import type { Config, Rule, TargetConfig } from '../../config/config';
-import type { OffsetRange } from '../../diagnosis/snapshot';
-import type { GroupStatus } from '../../diagnosis/status';
+import type { Config, Rule, TargetConfig } from '../../model/config';
+import type { Decision, Plan, Reason } from '../../model/decision';
+import type { ActionRecord, Borrower, Ledger, Loan, Outcome } from '../../model/ledger';
+import type { OffsetRange } from '../../model/snapshot';
+import type { GroupStatus } from '../../model/status';
 import type { Facts } from '../../store/journal';
 import { encodeJson } from '../../store/json';
 import type { LedgerItem, Progress } from '../../store/ledgers';
-import type { Decision, Plan, Reason } from '../decision';
-import type { ActionRecord, Borrower, Ledger, Loan, Outcome } from '../ledger';
-import type { World } from '../world';
+import type { World } from '../dependencies';
 import type { Run } from './run';
 
 export type PlanOf<Type extends Plan['type']> = Plan & { readonly type: Type };

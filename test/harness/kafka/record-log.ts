@@ -1,4 +1,4 @@
-import type { OffsetRange } from '../../../functions/diagnosis/snapshot';
+import type { OffsetRange } from '../../../functions/model/snapshot';
 
 /** Records of one partition, each as [offset, the number that its producer gave it]. */
 export interface RecordBatch {

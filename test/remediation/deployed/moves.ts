@@ -1,7 +1,7 @@
 // The proofs that moving offsets loses exactly what it says, each under one hazard.
 
 import { EventEmitter, once } from 'node:events';
-import type { OffsetRange } from '../../../functions/diagnosis/snapshot';
+import type { OffsetRange } from '../../../functions/model/snapshot';
 import { startConsumer } from '../../harness/kafka/consumer';
 import { waitFor } from '../../harness/wait';
 import { KafkaProxy } from '../../kafka/proxy';

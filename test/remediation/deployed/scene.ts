@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { openCluster } from '../../../functions/kafka/connect';
-import type { ManualResponse } from '../../../functions/remediation/payloads';
+import type { ManualResponse } from '../../../functions/model/payloads';
 import { readJournal } from '../../../functions/store/journal';
 import type { ScalableTarget } from '../../harness/aws/auto-scaling';
 import { ConsumerTasks } from '../../harness/aws/consumer-tasks';

@@ -1,0 +1,135 @@
+// What `check` tells a person about a configuration.
+
+import { formatDuration } from '../../../functions/fields/quantities';
+import type { Config, Rule } from '../../../functions/model/config';
+import { functionName } from '../../../functions/model/deployment';
+import { targetKey } from '../../../functions/model/matching';
+import { listed } from '../../../functions/reports/sentences';
+import { count, exact, plural } from '../../../functions/wording/figures';
+import { printable } from '../../../functions/wording/quoting';
+import { type Blueprint, FUNCTIONS } from '../../../infra/blueprint/blueprint';
+import { paint } from '../../common/terminal/colour';
+import { tableLines } from '../../common/terminal/table';
+import type { Estate } from './estimate';
+import type { Cost } from './prices';
+
+const RESOURCES_SHOWN = 4;
+
+export interface Resource {
+  /** As CloudFormation names it. */
+  readonly type: string;
+  readonly count: number;
+  readonly description: string;
+}
+
+export function resourcesOf(config: Config, { alarms, schedules, topics, roles }: Blueprint): Resource[] {
+  const functions = (Object.keys(FUNCTIONS) as (keyof typeof FUNCTIONS)[]).map((kind) =>
+    functionName(config.name, kind),
+  );
+  const created = topics.filter(({ existingArn }) => !existingArn);
+  const emails = topics.flatMap((topic) => topic.emails);
+  const resource = (type: string, count: number, description: string): Resource => ({
+    type: `AWS::${type}`,
+    count,
+    description,
+  });
+  return [
+    resource('Lambda::Function', functions.length, functions.join(', ')),
+    resource('Logs::LogGroup', functions.length, `kept for ${plural(config.logRetentionDays, 'day')}`),
+    resource('IAM::Role', Object.keys(roles).length, Object.keys(roles).join(', ')),
+    resource('Scheduler::Schedule', schedules.length, "one for each cluster's shard, and the remediator's"),
+    resource('DynamoDB::Table', 1, 'history, incidents and actions; kept when the stack is deleted'),
+    resource(
+      'CloudWatch::Alarm',
+      alarms.length,
+      'two for each rule (in nested stacks), and those that watch Lagwarden itself',
+    ),
+    resource('CloudWatch::Dashboard', 1, 'lag, alarms, actions and every group'),
+    resource(
+      'SNS::Topic',
+      created.length,
+      listed(
+        created.map(({ id }) => id),
+        RESOURCES_SHOWN,
+      ),
+    ),
+    resource('SNS::Subscription', emails.length + 1, listed(['the remediator', ...new Set(emails)], RESOURCES_SHOWN)),
+    resource('KMS::Key', 1, 'encrypts the topics'),
+    resource('EC2::SecurityGroup', config.vpc?.securityGroups.length === 0 ? 1 : 0, `in ${config.vpc?.id}`),
+  ].filter((each) => each.count > 0);
+}
+
+function section(title: string, lines: readonly string[]): string[] {
+  return ['', paint('cyan', title), ...lines.map((line) => `  ${line}`)];
+}
+
+export function ruleLines({ groups }: Config): string[] {
+  const actions = ({ actions: { skip, catchUp, scale }, actions: all }: Rule): string => {
+    const details: Record<string, string | undefined> = {
+      scale: scale && `to ${scale.maxTasks}`,
+      skip: skip?.dropTolerant.join(' '),
+      catchUp: catchUp?.reorderTolerant.join(' '),
+    };
+    return Object.keys(all)
+      .map((type) => (details[type] ? `${type} (${details[type]})` : type))
+      .join(', ');
+  };
+  const table = tableLines<Rule>(
+    [
+      { title: 'CLUSTER', text: (rule) => rule.cluster },
+      { title: 'MATCH', text: (rule) => rule.match },
+      { title: 'GROWTH', text: (rule) => `${exact(rule.growth)} in ${formatDuration(rule.windowMs)}` },
+      { title: 'TIME LAG', text: (rule) => formatDuration(rule.maxTimeLagMs) },
+      { title: 'MODE', text: (rule) => rule.mode, style: (rule) => (rule.mode === 'auto' ? 'yellow' : undefined) },
+      { title: 'TARGET', text: (rule) => (rule.target ? targetKey(rule.target) : '') },
+      { title: 'ACTIONS', text: actions },
+    ],
+    groups,
+  );
+  return section('Rules, of which the first that matches a group wins', table);
+}
+
+export function resourceLines(resources: readonly Resource[]): string[] {
+  const table = tableLines<Resource>(
+    [
+      { title: 'COUNT', text: (resource) => exact(resource.count), align: 'right' },
+      { title: 'TYPE', text: ({ type }) => type },
+      { title: 'WHAT', text: ({ description }) => description },
+    ],
+    resources,
+  );
+  return section('What will be created', table);
+}
+
+export function roleLines({ roles }: Blueprint): string[] {
+  return Object.entries(roles).flatMap(([role, grants]) =>
+    section(
+      `What the ${role}'s role may do`,
+      grants.flatMap(({ deny, reason, actions, resources }) => [
+        printable(`${deny ? 'never ' : ''}${reason}`),
+        paint('dim', printable(`    ${actions.join(', ')} on ${listed(resources, RESOURCES_SHOWN)}`)),
+      ]),
+    ),
+  );
+}
+
+export function costLines({ dollars, items }: Cost, estate: Estate, { vpc }: Config): string[] {
+  const money = (amount: number): string => `$${amount.toFixed(2)}`;
+  const table = tableLines<Cost['items'][number]>(
+    [
+      { title: 'ITEM', text: ({ item }) => item },
+      {
+        title: 'QUANTITY',
+        text: ({ quantity }) => (quantity < 1 ? quantity.toFixed(2) : count(quantity)),
+        align: 'right',
+      },
+      { title: 'COST', text: (item) => money(item.dollars), align: 'right' },
+    ],
+    items,
+  );
+  return section(`About ${money(dollars)} a month, at us-east-1's list prices with no incident open`, [
+    ...table,
+    `For ${plural(estate.groupsPerPattern, 'group')} under each pattern (--groups) and ${plural(estate.partitionsPerGroup, 'partition')} a group (--partitions).`,
+    ...(vpc ? ["The VPC's NAT gateway or endpoints are not included."] : []),
+  ]);
+}

@@ -1,0 +1,60 @@
+import { Command } from 'commander';
+import { splitList } from '../../../functions/fields/brokers';
+import { alternatives } from '../../../functions/fields/problems';
+import { ACTION_TYPES, type ActionType } from '../../../functions/model/config';
+import { oneGroup } from '../../common/stack/known-groups';
+import { askRemediator } from '../../common/stack/manual';
+import { openStack } from '../../common/stack/options';
+import { type GroupOptions, withScopeOptions } from '../../common/stack/scope';
+import { UsageError } from '../../common/terminal/errors';
+import { choiceArgument, countArgument, examples } from '../../common/terminal/options';
+
+interface RemediateOptions extends GroupOptions {
+  readonly action?: ActionType;
+  readonly tasks?: number;
+  readonly topics?: string[];
+  readonly before?: string;
+  readonly incident?: string;
+  readonly execute?: boolean;
+}
+
+export function remediateCommand(): Command {
+  const command = new Command('remediate')
+    .summary('plan an action for a group, or carry it out')
+    .description(
+      'Asks the remediator for a plan, and with --execute carries it out. By hand an action may pass cooldowns, ' +
+        'daily budgets, the alarm and whenOlderThan, and never the mode, a pause, maxTasks or dropTolerant.',
+    )
+    .option(
+      '--action <name>',
+      `${alternatives(ACTION_TYPES)} (default: the policy chooses)`,
+      choiceArgument(ACTION_TYPES),
+    )
+    .option('--tasks <count>', 'for scale, how many tasks (default: from measured throughput)', countArgument)
+    .option('--topics <names>', "for skip and catchUp, only these of the rule's topics, with commas between", splitList)
+    .option('--before <time>', 'for skip, only records written before this time, such as 2026-03-02T03:00:00Z')
+    .option('--incident <id>', "approve a page's plan: refuse unless this incident is open and the plan still holds")
+    .option('--execute', 'carry it out; without this nothing changes');
+  return withScopeOptions(command, 'required')
+    .addHelpText(
+      'after',
+      examples(
+        ['What would the policy do now?', 'remediate --group billing'],
+        ['Scale to eight tasks', 'remediate --group billing --action scale --tasks 8 --execute'],
+      ),
+    )
+    .action(run);
+}
+
+async function run(options: RemediateOptions): Promise<void> {
+  const { action, tasks, topics, before, incident, execute = false } = options;
+  if (tasks !== undefined && action !== 'scale') throw new UsageError('--tasks goes only with --action scale.');
+  if (topics && action !== 'skip' && action !== 'catchUp')
+    throw new UsageError('--topics goes only with --action skip or --action catchUp.');
+  if (before !== undefined && action !== 'skip') throw new UsageError('--before goes only with --action skip.');
+  if (incident !== undefined && !action) throw new UsageError('--incident goes only with --action.');
+  const approval = (topics ?? before ?? incident) === undefined ? undefined : { incident, topics, before };
+  const stack = await openStack(options);
+  const group = await oneGroup(stack.table, (await stack.deployment()).config, options);
+  await askRemediator(stack, { ...group, action, tasks, approval, execute }, options);
+}

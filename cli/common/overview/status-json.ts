@@ -1,0 +1,76 @@
+// `lagwarden status --json`. Programs rely on it, so each field is chosen here and none leaks from the store.
+
+import type { Pause } from '../../../functions/model/ledger';
+import type { GroupStatus } from '../../../functions/model/status';
+import { type GroupRow, isOpen, type Overview } from '../../../functions/reports/overview';
+import { describeLoan, describePlan } from '../../../functions/reports/sentences';
+
+/** `detailed` adds each group's topics and worst partitions. */
+export function statusJson(
+  { name, time, clusters, groups, pauses, loans, underWay }: Overview,
+  detailed: boolean,
+): object {
+  return {
+    name,
+    time: iso(time),
+    clusters: clusters.map(({ cluster, sampledAt, stale, alarm, outageSince, gaps }) => ({
+      cluster,
+      sampledAt: iso(sampledAt),
+      stale,
+      alarm,
+      outageSince: iso(outageSince),
+      gaps: gaps.map(({ what, error, count, examples }) => ({ what, error, count, examples })),
+    })),
+    groups: groups.map((row) => ({ ...groupJson(row), ...(detailed && detailJson(row.status)) })),
+    pauses: pauses.map(pauseJson),
+    loans: loans.map(({ target, loan }) => ({
+      target,
+      kind: loan.kind,
+      since: iso(loan.since),
+      summary: describeLoan(loan),
+    })),
+    actions: underWay.map(({ target, action: { id, cluster, group, plan, startedAt, heldSince } }) => ({
+      id,
+      target,
+      cluster,
+      group,
+      type: plan.type,
+      startedAt: iso(startedAt),
+      heldSince: iso(heldSince),
+      summary: describePlan(plan),
+    })),
+  };
+}
+
+/** `pause` and `resume` print the same. */
+export function pauseJson({ cluster, group, glob, until, reason, by }: Pause): object {
+  return { cluster: cluster ?? null, group: group ?? null, glob, until: iso(until), reason, by };
+}
+
+function groupJson({ status, mode, paused, stale }: GroupRow): object {
+  const { cluster, group, diagnosis, summary, severity, lag, timeLagSeconds, growth, input, output } = status;
+  const { secondsToDrain, secondsToLoss, members, incident } = status;
+  return {
+    ...{ cluster, group, diagnosis, summary, severity, lag, timeLagSeconds, growth, input, output },
+    ...{ secondsToDrain, secondsToLoss, members, mode, paused, stale },
+    incident: incident && isOpen(status) ? { id: incident.id, openedAt: iso(incident.openedAt) } : null,
+  };
+}
+
+function detailJson({ topics, partitions }: GroupStatus): object {
+  return {
+    topics: topics.map(({ topic, lag, timeLagSeconds, leftover = false }) => ({
+      topic,
+      lag,
+      timeLagSeconds,
+      leftover,
+    })),
+    partitions: partitions.map(({ topic, partition, committed, lag, timeLagSeconds, member }) => {
+      return { topic, partition, committed, lag, timeLagSeconds, host: member?.host ?? null };
+    }),
+  };
+}
+
+function iso(time: number | null | undefined): string | null {
+  return typeof time === 'number' ? new Date(time).toISOString() : null;
+}

@@ -1,0 +1,52 @@
+// What `replay --json` and `watch --json` print for each sample.
+
+import type { Plan } from '../../../functions/model/decision';
+import type { GroupStatus } from '../../../functions/model/status';
+import type { Step } from '../../../functions/remediation/dry-run';
+
+export function answerTo({ status, decisions, resized }: Step): object {
+  const groups = status.groups.map((group): [string, object] => {
+    const decision = decisions.get(group.group);
+    const { verdict, reason, sentence, plan } = decision ?? {};
+    const answer = {
+      ...figuresOf(group),
+      decision: { verdict, reason, sentence },
+      action: verdict === 'act' && plan ? actionOf(plan, resized.get(group.group)) : undefined,
+      wouldDo: verdict === 'propose' && plan ? actionOf(plan, 'tasks' in plan ? plan.tasks : undefined) : undefined,
+    };
+    return [group.group, answer];
+  });
+  return {
+    time: new Date(status.time).toISOString(),
+    cluster: status.cluster,
+    clusterAlarm: status.alarm,
+    gaps: status.gaps,
+    groups: Object.fromEntries(groups),
+  };
+}
+
+function figuresOf(group: GroupStatus): object {
+  const { diagnosis, cause, summary, severity, lag, waiting, growth, timeLagSeconds, timeLagEstimated } = group;
+  const { secondsToDrain, secondsToLoss, input, output, incident } = group;
+  return {
+    ...{ diagnosis, cause, summary, alarm: severity > 0, severity, lag, waiting, growth },
+    ...{ timeLagSeconds, timeLagEstimated, secondsToDrain, secondsToLoss, input, output },
+    incident: incident && { id: incident.id, ending: incident.closed?.ending },
+  };
+}
+
+/** Returning tasks is a `scale` too, and is no action at all where the count stays as it is. */
+function actionOf(plan: Plan, tasks: number | undefined): object | undefined {
+  switch (plan.type) {
+    case 'scale':
+    case 'return':
+      if (plan.type === 'return' && plan.loan !== 'tasks') return { type: 'return', loan: plan.loan };
+      return tasks === undefined ? undefined : { type: 'scale', tasks };
+    case 'skip':
+      return { type: 'skip', topics: plan.topics, keepSeconds: plan.keepSeconds };
+    case 'catchUp':
+      return { type: 'catchUp', topics: plan.topics };
+    default:
+      return { type: plan.type };
+  }
+}

@@ -1,0 +1,91 @@
+// `boost` and `degrade`: set a parameter that the consumers read, and restart them if they read it only at the start.
+
+import { isBorrower, loanOf, type ParameterLoan } from '../../model/ledger';
+import { isUnreadable, objectionOf, Refusal, reasonFor } from '../../model/refusal';
+import { parameterClaims } from '../../remediation/runner/admission';
+import type { Run } from '../../remediation/runner/run';
+import { type Action, FRESH_MS, type Next, type PlanOf } from '../../remediation/runner/step';
+import { requireSafeToRebalance } from '../../remediation/shared-steps/offset-reset-risk';
+import { requireSteady } from '../../remediation/shared-steps/target-checks';
+import { replaceTasks } from '../restart/steps';
+
+type ParameterPlan = PlanOf<'boost' | 'degrade'>;
+
+export const parameter: Action<ParameterPlan> = {
+  async prepare({ world, config, rule }, order, ledger) {
+    const { type } = order.plan;
+    const wanted = rule.actions[type];
+    if (!wanted) throw new Refusal('not-enabled', `The rule does not enable ${type}.`);
+    const { parameter: name, value: to, restart } = wanted;
+    requireSteady(await world.target(order.target).view(), type, ...(restart ? (['restart'] as const) : []));
+    if (restart) await requireSafeToRebalance(world, config, order);
+
+    const from = await world.parameters.get(name);
+    if (from === undefined) throw new Refusal('parameter-missing', `There is no parameter ${name}. Create it first.`);
+    // Two loans on one parameter could each put back the other's value.
+    const lent = ledger.loans.find((loan) => loan.kind === type || ('parameter' in loan && loan.parameter === name));
+    const joins = lent?.kind === type && lent.parameter === name && lent.ours === to && from === to;
+    if (lent && !joins) throw new Refusal('in-use', `An earlier ${lent.kind} of this target must be returned first.`);
+    if (!lent && from === to) throw new Refusal('already-set', `Someone has set the parameter ${name} already.`);
+    return { parameter: { name, from, to, restart: restart && !joins }, claims: parameterClaims(name) };
+  },
+  first: 'set',
+  steps: {
+    set,
+    'plan-reload': (run) =>
+      unlessRefused(run, async () => {
+        const { world, config } = await run.proceed(FRESH_MS, 'the target to answer');
+        const positions = await requireSafeToRebalance(world, config, run.item.ledger);
+        return {
+          to: 'reload',
+          sentence: 'Noted the current deployment.',
+          progress: { positions, restart: await run.target.planRestart() },
+        };
+      }),
+    reload: (run) =>
+      unlessRefused(run, async () => {
+        await run.proceed(FRESH_MS, 'the target to take the restart');
+        await replaceTasks(run);
+        return done(run, ', and restarted the consumers.');
+      }),
+  },
+};
+
+async function set(run: Run<ParameterPlan>): Promise<Next> {
+  const { name, from, to, restart } = run.saved('parameter');
+  const objection = await objectionOf(run.proceed(FRESH_MS, 'the parameter to take its value'));
+  const value = await run.world.parameters.get(name);
+  if (value !== from && (value !== to || run.attempt.untried)) {
+    throw new Refusal(
+      'parameter-changed',
+      `Someone else changed the parameter ${name} meanwhile, and their value stands.`,
+    );
+  }
+  if (value !== to) {
+    if (objection) return { outcome: 'refused', ...objection };
+    await run.world.parameters.put(name, to);
+  }
+  const { plan, cluster, group } = run.record;
+  const earlier = loanOf(run.item.ledger, plan.type);
+  const loan: ParameterLoan = {
+    ...(earlier ?? { kind: plan.type, since: run.world.now(), parameter: name, original: from, ours: to, restart }),
+    borrowers: [...(earlier?.borrowers.filter((other) => !isBorrower(other, run.record)) ?? []), { cluster, group }],
+  };
+  const effects = { loans: { [plan.type]: loan }, before: { [name]: from }, after: { [name]: to } };
+  return restart
+    ? { to: 'plan-reload', sentence: `Set the parameter ${name}.`, ...effects }
+    : { ...done(run, '.'), ...effects };
+}
+
+/** The parameter is set by now, so the action has happened even if the restart does not. */
+async function unlessRefused(run: Run<ParameterPlan>, step: () => Promise<Next>): Promise<Next> {
+  return step().catch((error) => {
+    if (isUnreadable(error)) throw error;
+    return done(run, `, but did not restart the consumers. ${reasonFor(error).sentence}`);
+  });
+}
+
+function done(run: Run<ParameterPlan>, rest: string): Next {
+  const reason = run.record.plan.type === 'boost' ? 'boosted' : 'degraded';
+  return { outcome: 'done', reason, sentence: `Set the parameter ${run.saved('parameter').name}${rest}` };
+}

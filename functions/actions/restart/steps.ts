@@ -1,0 +1,84 @@
+// Replaces the tasks, and watches whether the offsets that stood still move again.
+
+import type { Commit } from '../../kafka/cluster';
+import { objectionOf } from '../../model/refusal';
+import type { Run } from '../../remediation/runner/run';
+import { type Action, FRESH_MS, type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
+import { requireSafeToRestart } from '../../remediation/shared-steps/offset-reset-risk';
+import { committedOn, logOf, placesOf, readGroup } from '../../remediation/shared-steps/readings';
+import { requireSteady } from '../../remediation/shared-steps/target-checks';
+import { plural } from '../../wording/figures';
+
+/** Enough to tell whether a restart helped, and few enough to store. */
+const MAX_WATCHED = 100;
+
+export const restart: Action<PlanOf<'restart'>> = {
+  async prepare(subject, order) {
+    const target = subject.world.target(order.target);
+    requireSteady(await target.view(), 'restart');
+    const { snapshot, group } = await readGroup(subject);
+    const still = order.status?.partitions.filter(({ stillSince }) => stillSince !== undefined) ?? [];
+    const stuck = (still.length > 0 ? still : placesOf(snapshot, group.committed.keys())).flatMap(
+      ({ topic, partition }): Commit[] => {
+        const offset = committedOn(group, { topic, partition });
+        const waiting = offset !== undefined && logOf(snapshot, { topic, partition }).stable > offset + 1n;
+        return waiting ? [{ topic, partition, offset }] : [];
+      },
+    );
+    const positions = await requireSafeToRestart(subject, order, stuck);
+    return { stuck: stuck.slice(0, MAX_WATCHED), positions, restart: await target.planRestart() };
+  },
+  first: 'restart',
+  steps: {
+    async restart(run) {
+      const objection = await objectionOf(run.proceed(FRESH_MS, 'the target to take the restart'));
+      if (!objection) await replaceTasks(run);
+      else if (run.attempt.untried) return { outcome: 'refused', ...objection };
+      // Whether an earlier try got through is not known, so it counts as this incident's restart.
+      else
+        return { outcome: 'failed', reason: 'unconfirmed', sentence: `It may have restarted. ${objection.sentence}` };
+      return { to: 'watch', sentence: 'Told the target to replace its tasks.' };
+    },
+    watch,
+  },
+};
+
+/** A deployment that is newer than the saved intent has replaced the tasks already, whoever began it. */
+export async function replaceTasks(run: Run): Promise<void> {
+  const state = await run.target.view();
+  if (run.attempt.untried || !state.deploying) requireSteady(state);
+  await run.target.restart(run.saved('restart'));
+}
+
+async function watch(run: Run): Promise<Next> {
+  const limitMs = run.progress.timeouts.stopMs + run.progress.timeouts.startMs;
+  const seen = await run.look(limitMs, async (subject) => ({
+    state: await run.target.view(),
+    ...(await readGroup(subject)),
+  }));
+  const restarts = run.item.ledger.actions.filter(
+    ({ plan, finished }) => plan.type === 'restart' && finished?.outcome !== 'refused',
+  ).length;
+  const repeats =
+    restarts > 1 ? ` That makes ${restarts} restarts in a week, which may be hiding a fault in its configuration.` : '';
+  if (!seen) {
+    return {
+      outcome: 'failed',
+      reason: 'unconfirmed',
+      sentence: `Restarted, but could not see what came of it.${repeats}`,
+    };
+  }
+  const { failedDeployment } = seen.state;
+  if (failedDeployment) {
+    const sentence = `The restart's deployment ${failedDeployment} has failed, so ECS starts no more tasks.${repeats}`;
+    return { outcome: 'failed', reason: 'deployment-failed', sentence };
+  }
+  const stuck = run.saved('stuck').filter((commit) => committedOn(seen.group, commit) === commit.offset);
+  const overdue = run.isOverdue(limitMs);
+  if (stuck.length === 0 && (overdue || !seen.state.deploying)) {
+    return { outcome: 'done', reason: 'restarted', sentence: `Restarted, and offsets are moving.${repeats}` };
+  }
+  if (!overdue) return WAIT;
+  const sentence = `Restarted, but the commit still does not move on ${plural(stuck.length, 'partition')}.${repeats}`;
+  return { outcome: 'failed', reason: 'still-stuck', sentence };
+}

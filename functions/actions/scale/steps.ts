@@ -1,0 +1,86 @@
+// Lends a target tasks. It runs as many as its neediest borrower asks for.
+
+import { type Borrower, isBorrower, loanOf, type TaskLoan } from '../../model/ledger';
+import { Refusal } from '../../model/refusal';
+import type { Run } from '../../remediation/runner/run';
+import { type Action, type Effects, FRESH_MS, type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
+import { requireSafeToRebalance } from '../../remediation/shared-steps/offset-reset-risk';
+import { changedByOthers, requireRuns, requireSteady } from '../../remediation/shared-steps/target-checks';
+import { type Change, isSet } from '../../targets/target';
+import { plural } from '../../wording/figures';
+
+export const scale: Action<PlanOf<'scale'>> = {
+  async prepare({ world, config, rule }, order) {
+    const { tasks, from } = order.plan;
+    const state = await world.target(order.target).view();
+    requireSteady(state, 'scale');
+    requireRuns(state, order.group);
+    if (state.desired !== from) throw changedByOthers();
+    const most = Math.min(rule.actions.scale?.maxTasks ?? 0, state.maxTasks ?? Infinity);
+    if (tasks > most) throw new Refusal('max-tasks', `The target may run at most ${plural(most, 'task')}.`);
+    if (tasks <= from) throw new Refusal('not-more-tasks', `The target runs ${plural(from, 'task')} already.`);
+    return { positions: await requireSafeToRebalance(world, config, order) };
+  },
+  first: 'plan-resize',
+  steps: {
+    async 'plan-resize'(run) {
+      await run.proceed(FRESH_MS, 'the target to answer');
+      const change = await run.target.planResize(run.record.plan.tasks, run.item.lent.tasks);
+      if (change.from.tasks !== undefined && change.from.tasks !== run.record.plan.from) throw changedByOthers();
+      return {
+        to: 'resize',
+        sentence: 'Saved the settings to put back.',
+        before: { ...change.from },
+        progress: { change },
+      };
+    },
+    async resize(run) {
+      const { tasks, from } = run.record.plan;
+      if (!(await resized(run, () => run.proceed(FRESH_MS, 'the target to take the new count')))) return WAIT;
+      const change = run.saved('change');
+      const earlier = buildsOn(change, run.item.lent.tasks) ? loanOf(run.item.ledger, 'tasks') : undefined;
+      const loan: TaskLoan = {
+        kind: 'tasks',
+        since: earlier?.since ?? run.world.now(),
+        original: earlier?.original ?? from,
+        ours: tasks,
+        borrowers: withClaim(earlier, run.record, tasks),
+      };
+      const sentence = run.record.plan.pollers
+        ? `Raised the minimum from ${from} to ${plural(tasks, 'poller')}.`
+        : `Scaled from ${from} to ${plural(tasks, 'task')}.`;
+      return { outcome: 'done', reason: 'scaled', sentence, ...lending(loan, change) } satisfies Next;
+    },
+  },
+};
+
+/** Makes the saved change, unless an earlier try has. It ends only by learning whether the change was made. */
+export async function resized(run: Run, mayGoOn: () => Promise<unknown>): Promise<boolean> {
+  const change = run.saved('change');
+  const state = await run.target.view();
+  if (!run.attempt.untried && isSet(state, change.to)) return true;
+  if (!isSet(state, change.from)) throw changedByOthers();
+  requireSteady(state);
+  await mayGoOn();
+  const outcome = await run.target.apply(change);
+  if (outcome === 'yielded') throw changedByOthers();
+  return outcome === 'done';
+}
+
+export function lending(loan: TaskLoan, change: Change): Effects {
+  return { loans: { tasks: loan }, lent: { tasks: change }, before: { ...change.from }, after: { ...change.to } };
+}
+
+/** Whether the earlier loan's value was still ours when this change was planned. */
+export function buildsOn(change: Change, earlier: Change | undefined): boolean {
+  return earlier !== undefined && change.from.tasks === earlier.to.tasks && change.from.minimum === earlier.to.minimum;
+}
+
+export function withClaim(
+  loan: TaskLoan | undefined,
+  { cluster, group }: Borrower,
+  tasks: number,
+): TaskLoan['borrowers'] {
+  const others = loan?.borrowers.filter((other) => !isBorrower(other, { cluster, group })) ?? [];
+  return [...others, { cluster, group, tasks }];
+}

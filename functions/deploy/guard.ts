@@ -1,0 +1,132 @@
+// A deploy passes three custom resources, which CloudFormation orders by their dependencies:
+//
+//   update:  BeforeUpdate -> policies -> functions -> Rules -> schedules, alarms -> BeforeDelete
+//   delete:  the same, from right to left
+//
+// So whichever way it runs, what is held goes back while the remediator still has its old rights and its old rules.
+// From then until the new rules are stored, a fence keeps the old ones from acting on the same targets again.
+// Open incidents are closed at the same point on the channels that go, once nothing is left that could refuse.
+
+import { fillDeferred } from '../config/deferred';
+import { parseConfig } from '../config/parse';
+import type { Config } from '../model/config';
+import type { Deployment } from '../model/deployment';
+import { underWay } from '../model/ledger';
+import { targetKey } from '../model/matching';
+import type { Holding, RestoreResponse } from '../model/payloads';
+import { readStoredDeployment, writeDeployment } from '../store/deployment';
+import { readLedgerItems } from '../store/ledgers';
+import type { Table } from '../store/table';
+import { shellCommand } from '../wording/quoting';
+import { settleConversations } from './notification-logs';
+import type { ConversationsInvoke, ConversationsResponse } from './notification-logs-request';
+import { targetsLosingRights } from './permissions';
+import type { StepProperties } from './step';
+
+/** With one more invocation of the remediator, and the closes, this stays within the guard's 15 minutes. */
+const PATIENCE_MS = 10 * 60_000;
+const RETRY_MS = 3_000;
+/** For what is held with no action at work on it, waiting longer changes nothing. */
+const IDLE_ATTEMPTS = 3;
+/** CloudFormation's reply holds 4 KB, and the command must arrive whole. The next refusal names the next targets. */
+const MAX_NAMED_TARGETS = 5;
+
+export interface Surroundings {
+  readonly table: Table;
+  /** The rules asset of the template that is being applied. */
+  readonly rules: string;
+  /** Invokes the remediator. Without `targets` it puts back everything. */
+  restore(deployment: Deployment, targets: readonly string[] | undefined): Promise<RestoreResponse>;
+  askAboutConversations(deployment: Deployment, request: ConversationsInvoke): Promise<ConversationsResponse>;
+  isRollingBack(): Promise<boolean>;
+  now(): number;
+  sleep(ms: number): Promise<void>;
+}
+
+/** Throws to fail the deploy. */
+export async function runStep(
+  request: 'Create' | 'Update' | 'Delete',
+  properties: StepProperties,
+  world: Surroundings,
+): Promise<void> {
+  // The schedules and the alarms are gone by now. This closes whatever they paged after BeforeDelete.
+  if (request === 'Delete' && properties.Step === 'Rules') return settleConversations(undefined, world);
+  if ((request === 'Delete') !== (properties.Step === 'BeforeDelete')) return;
+  const incoming = (values: readonly string[]): Config => parseConfig(fillDeferred(world.rules, values));
+  if (properties.Step === 'Rules') {
+    const config = incoming(properties.Values);
+    await store({ ...properties.Stack, config }, world);
+    return settleConversations(config, world);
+  }
+  let next: Config | undefined;
+  try {
+    next = properties.Step === 'BeforeUpdate' ? incoming(properties.Values) : undefined;
+    await giveBack(next, world);
+  } catch (error) {
+    // A rollback that fails leaves the stack unable to update, which would keep out the deploy that mends things.
+    if (!(await world.isRollingBack().catch(() => false))) throw error;
+  }
+  if (next || request === 'Delete') await settleConversations(next, world);
+}
+
+async function store(deployment: Deployment, { table }: Surroundings): Promise<void> {
+  const { region, watchdogTopicArn, channelTopicArns } = deployment;
+  // Neither an alarm nor the remediator could publish to it, and nobody would know until the first incident.
+  const distant = [watchdogTopicArn, ...Object.values(channelTopicArns)].find((arn) => arn.split(':')[3] !== region);
+  if (distant) throw new Error(`The topic ${distant} is not in ${region}. Use one in the stack's own Region.`);
+  await writeDeployment(table, deployment);
+}
+
+/** Compares with the stored rules, not with the resource's old properties, which a failed update never put in force. */
+async function giveBack(next: Config | undefined, world: Surroundings): Promise<void> {
+  const current = (await readStoredDeployment(world.table))?.deployment;
+  if (!current) return;
+  const targets = next && targetsLosingRights(current.config, next);
+  const affected = (target: string): boolean => targets?.includes(target) ?? true;
+  const fenced = current.config.groups
+    .filter(({ target }) => target && affected(targetKey(target)))
+    .map(({ id }) => id);
+  // Also when it is empty: that is how a rollback lifts the fence of the update that failed.
+  await writeDeployment(world.table, current, fenced);
+  if (targets?.length === 0) return;
+  try {
+    const held = await restoreUntilSettled(() => world.restore(current, targets), affected, world);
+    if (held.length > 0) throw new Error(refusal(current, held));
+  } catch (error) {
+    await writeDeployment(world.table, current);
+    throw error;
+  }
+}
+
+async function restoreUntilSettled(
+  restore: () => Promise<RestoreResponse>,
+  affected: (target: string) => boolean,
+  world: Surroundings,
+): Promise<readonly Holding[]> {
+  const deadline = world.now() + PATIENCE_MS;
+  for (let idle = 0; ; ) {
+    const reply = await restore().catch((error: Error) => error);
+    const owing = [...(await readLedgerItems(world.table)).values()].filter(
+      ({ ledger }) => affected(targetKey(ledger.target)) && (underWay(ledger) || ledger.loans.length > 0),
+    );
+    // The ledgers decide: a remediator that cannot run must not trap a stack that holds nothing.
+    const held = owing.map(({ ledger }) => explain(targetKey(ledger.target), reply));
+    idle = owing.some(({ lease }) => lease && lease.until > world.now()) ? 0 : idle + 1;
+    if (held.length === 0 || idle === IDLE_ATTEMPTS || world.now() > deadline) return held;
+    await world.sleep(RETRY_MS);
+  }
+}
+
+function explain(target: string, reply: RestoreResponse | Error): Holding {
+  if (reply instanceof Error) return { target, sentence: `The remediator failed: ${reply.message}` };
+  const sentences = reply.held.filter((each) => each.target === target).map(({ sentence }) => sentence);
+  return { target, sentence: sentences.join(' ') || 'It has not been put back.' };
+}
+
+function refusal({ config, region }: Deployment, held: readonly Holding[]): string {
+  const targets = held.slice(0, MAX_NAMED_TARGETS).flatMap(({ target }) => ['--target', target]);
+  const where = ['--stack', config.name, '--region', region];
+  const command = shellCommand(['lagwarden', 'restore', '--execute', ...where, ...targets]);
+  const details = held.map(({ target, sentence }) => `${target}: ${sentence}`).join(' ');
+  return `Lagwarden still holds what it would lose the right to put back. Try later, or run "${command}". ${details}`;
+}

@@ -1,0 +1,69 @@
+// Has open incidents closed on the channels that a deploy takes away. Nothing here fails the deploy: a topic that
+// refuses a message must not keep its stack from being mended or deleted.
+
+import { logger } from '../aws/logger';
+import type { Config } from '../model/config';
+import type { Deployment } from '../model/deployment';
+import { owesMessage, owesNewPage } from '../notify/removal';
+import { readStoredDeployment } from '../store/deployment';
+import { type Conversation, readConversations } from '../store/notification-log';
+import type { Surroundings } from './guard';
+import type { ConversationsInvoke } from './notification-logs-request';
+
+/** Outlasts a dead run's claim on an outbox, and fits in what a restore leaves of the guard's time. */
+const PATIENCE_MS = 75_000;
+const RETRY_MS = 3_000;
+/** Of those that get nothing done while no other run is sending. */
+const IDLE_ATTEMPTS = 3;
+
+/** `next` is the configuration that is about to be in force. Without it the stack is being deleted. */
+export async function settleConversations(next: Config | undefined, world: Surroundings): Promise<void> {
+  try {
+    const current = (await readStoredDeployment(world.table))?.deployment;
+    if (!current) return;
+    const channels = next && channelsLeaving(current.config, next);
+    if (channels?.length === 0) {
+      await insist(current, { conversations: 'reopen' }, (each) => owesNewPage(each, current.config), world);
+    } else {
+      await insist(current, { conversations: 'close', channels }, (each) => owesMessage(each, channels), world);
+    }
+  } catch (error) {
+    logger.error('Open incidents could not be attended to', { error });
+  }
+}
+
+/** PagerDuty also loses a channel that stays, if its topic changes or its messages stop being alarms. */
+function channelsLeaving(before: Config, after: Config): string[] {
+  return Object.entries(before.channels)
+    .filter(([name, { topicArn, format }]) => {
+      const next = Object.hasOwn(after.channels, name) ? after.channels[name] : undefined;
+      return !next || next.topicArn !== topicArn || (format === 'pagerduty' && next.format !== format);
+    })
+    .map(([name]) => name);
+}
+
+/** The table decides, so the remediator is not invoked for nothing, and its schedule may do the sending. */
+async function insist(
+  deployment: Deployment,
+  request: ConversationsInvoke,
+  isOwed: (conversation: Conversation) => boolean,
+  world: Surroundings,
+): Promise<void> {
+  const read = async (): Promise<Conversation[]> =>
+    (await readConversations(world.table)).map(({ conversation }) => conversation).filter(isOwed);
+  const deadline = world.now() + PATIENCE_MS;
+  let owed = await read();
+  for (let idle = 0; owed.length > 0; ) {
+    const reply = await world.askAboutConversations(deployment, request).catch(String);
+    const left = await read();
+    const sending = left.some(({ sendingUntil = 0 }) => sendingUntil > world.now());
+    idle = sending || left.length < owed.length ? 0 : idle + 1;
+    owed = left;
+    if (owed.length === 0) return;
+    if (idle === IDLE_ATTEMPTS || world.now() > deadline) {
+      const incidents = owed.map(({ cluster, group }) => ({ cluster, group }));
+      return logger.error('Some messages could not be sent. See to these incidents by hand', { incidents, reply });
+    }
+    await world.sleep(RETRY_MS);
+  }
+}

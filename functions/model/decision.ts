@@ -1,0 +1,106 @@
+// A decision is a value, refusals included. Logs, pages, dry runs and history all render it.
+
+import type { ActionType, Rule } from './config';
+import type { Borrower, Ledger, Loan, Pause } from './ledger';
+import type { Service } from './snapshot';
+import type { GroupStatus } from './status';
+
+export type Plan =
+  | {
+      readonly type: 'scale';
+      readonly tasks: number;
+      readonly from: number;
+      /** The group's rate beforehand, against which the effect is checked. */
+      readonly output: number | null;
+      /** For a target that scales itself, where `tasks` and `from` are its minimum: how many pollers are at work. */
+      readonly pollers?: number;
+    }
+  | { readonly type: 'restart' }
+  | { readonly type: 'boost' | 'degrade'; readonly output: number | null }
+  | { readonly type: 'catchUp'; readonly topics: readonly string[] }
+  /** Partitions whose oldest unread record is younger than `spareSeconds` are keeping up, and are left alone. */
+  | {
+      readonly type: 'skip';
+      readonly topics: readonly string[];
+      readonly keepSeconds: number;
+      readonly spareSeconds: number;
+      /** Records stamped at this time or later are kept, as nobody has approved dropping them. */
+      readonly before?: number;
+    }
+  /** Restores the ranges that the skip with this id dropped. */
+  | { readonly type: 'undo'; readonly action: string }
+  /** The group no longer needs a loan. For tasks, `tasks` is what it still needs: the original count ends its claim. */
+  | { readonly type: 'return'; readonly loan: Loan['kind']; readonly tasks?: number; readonly helped: boolean };
+
+export interface Reason {
+  /** Stable, in kebab case. */
+  readonly reason: string;
+  readonly sentence: string;
+}
+
+export interface Decision extends Reason {
+  /**
+   * `act`: carry out `plan`. `propose`: `plan` is what would be done, but the mode or a dry run forbids it.
+   * `wait`: ask again later. `refuse`: nothing permitted can help. `none`: nothing is wrong.
+   */
+  readonly verdict: 'act' | 'propose' | 'wait' | 'refuse' | 'none';
+  readonly plan?: Plan;
+  /** Enabled actions that were passed over, and why. */
+  readonly passedOver: readonly (Reason & { readonly action: ActionType })[];
+}
+
+/** A manual invoke. Without `action` the policy chooses. */
+export interface ManualRequest {
+  readonly action?: ActionType;
+  readonly tasks?: number;
+  readonly approval?: Approval;
+  readonly execute: boolean;
+}
+
+/** Binds a request to the plan that a person was shown. It can only narrow what the rule allows. */
+export interface Approval {
+  /** The plan was made for this incident, and is refused in any other. */
+  readonly incident?: string;
+  readonly topics?: readonly string[];
+  readonly before?: number;
+}
+
+/** The target as it is now, with what it can do. */
+export interface TargetView extends Service {
+  /** A ceiling that is not ours to pass, such as Application Auto Scaling's maximum. */
+  readonly maxTasks?: number;
+  /** The sentence that says why, for each action that this target cannot carry out. */
+  readonly cannot?: Readonly<Partial<Record<ActionType, string>>>;
+}
+
+/** All that the policy may know. */
+export interface Situation {
+  readonly now: number;
+  readonly rule: Rule;
+  readonly sampleEveryMs: number;
+  readonly status: GroupStatus;
+  /** The other groups that run on the same target. */
+  readonly neighbours: readonly GroupStatus[];
+  /** Whether any shard sees brokers failing. */
+  readonly outage: boolean;
+  /** Absent when there is no target, or it could not be read. */
+  readonly target?: TargetView;
+  /** With a `target` beside it, enough could be read to give tasks back, and no more. */
+  readonly targetError?: Reason;
+  readonly ledger?: Ledger;
+  /** A setting that the loan of tasks changed no longer has our value. */
+  readonly loanOverridden?: boolean;
+  /** Actions that the policy chose, and that their own look at Kafka and the target then refused for good. */
+  readonly refused?: Readonly<Partial<Record<ActionType, Reason>>>;
+  /** Whether one of the rule's alarms is in ALARM with its actions enabled. */
+  readonly alarm: boolean;
+  readonly pause?: Pause;
+  /** Whether the cluster already has as many actions under way as it may. */
+  readonly clusterBusy: boolean;
+  readonly request?: ManualRequest;
+}
+
+/** One look at whether a group's loans can go back. Without an obstacle they are not due yet. */
+export interface ReturnCheck extends Borrower {
+  readonly obstacle?: Reason;
+}

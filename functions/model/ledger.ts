@@ -1,0 +1,134 @@
+// What Lagwarden has done to one target, and what it still owes it. Times are epoch milliseconds.
+
+import type { ActionType, TargetConfig } from './config';
+import type { Plan } from './decision';
+import type { OffsetRange } from './snapshot';
+
+export interface Ledger {
+  readonly target: TargetConfig;
+  /** Oldest first, reaching a week back. At most one is unfinished. */
+  readonly actions: readonly ActionRecord[];
+  readonly loans: readonly Loan[];
+}
+
+export interface ActionRecord {
+  readonly id: string;
+  readonly cluster: string;
+  readonly group: string;
+  readonly incident?: string;
+  readonly plan: Plan;
+  /** `alarm`, `schedule`, or the person who asked. */
+  readonly requestedBy: string;
+  readonly manual: boolean;
+  readonly startedAt: number;
+  /** Set while the target is held at zero. */
+  readonly heldSince?: number;
+  /** The offsets that were skipped, handed to a standby, or restored. */
+  readonly ranges?: readonly OffsetRange[];
+  /** What may have gone unread, in any group on the target, because of the stop or the rebalance. */
+  readonly lost?: readonly LostRange[];
+  /** The step that it is at was still failing when an invocation ended. `starting` is that of a stopped target. */
+  readonly failure?: { readonly error: string; readonly starting: boolean };
+  readonly finished?: {
+    readonly at: number;
+    readonly outcome: Outcome;
+    readonly reason: string;
+    readonly sentence: string;
+  };
+}
+
+export type LostRange = OffsetRange & Borrower;
+
+/** The reason of an action that made its change, and failed because records may have gone unread meanwhile. */
+export const RECORDS_AT_RISK = 'records-at-risk';
+
+/** `refused` changed nothing. `rolled-back` put everything back. `failed` needs a person. */
+export type Outcome = 'done' | 'refused' | 'rolled-back' | 'failed';
+
+/** What an action left changed. Loans outlive incidents and hold no lease. */
+export type Loan = TaskLoan | ParameterLoan | StandbyLoan;
+
+export interface Borrower {
+  readonly cluster: string;
+  readonly group: string;
+}
+
+export interface TaskLoan {
+  readonly kind: 'tasks';
+  readonly since: number;
+  readonly original: number;
+  readonly ours: number;
+  /** The target runs as many tasks as its neediest borrower asks for. */
+  readonly borrowers: readonly (Borrower & { readonly tasks: number })[];
+}
+
+export interface ParameterLoan {
+  readonly kind: 'boost' | 'degrade';
+  readonly since: number;
+  readonly parameter: string;
+  readonly original: string;
+  readonly ours: string;
+  readonly restart: boolean;
+  readonly borrowers: readonly Borrower[];
+}
+
+export interface StandbyLoan {
+  readonly kind: 'standby';
+  readonly since: number;
+  readonly group: string;
+  readonly target: TargetConfig;
+  readonly original: number;
+  readonly ours: number;
+  /** What the standby must read before it is stopped. */
+  readonly ranges: readonly OffsetRange[];
+  /** How much of that it has not committed yet, and when that last fell. The remediator keeps both up to date. */
+  readonly remaining: bigint;
+  readonly progressedAt: number;
+  /** Retention deleted part of the range before the standby had read it. */
+  readonly overtaken?: boolean;
+  readonly borrowers: readonly Borrower[];
+}
+
+/** Without `cluster` it covers everything, and without `group` the whole cluster. */
+export interface Pause {
+  readonly cluster?: string;
+  readonly group?: string;
+  /** `group` is a glob. Without this it is one group's id, whatever characters it holds. */
+  readonly glob?: true;
+  readonly until: number;
+  readonly reason: string;
+  readonly by: string;
+}
+
+/** Whether its change was made, whatever that did to a partition with no commit. */
+export function isDone({ finished }: ActionRecord): boolean {
+  return finished?.outcome === 'done' || finished?.reason === RECORDS_AT_RISK;
+}
+
+export function underWay(ledger: Ledger): ActionRecord | undefined {
+  return ledger.actions.find((action) => !action.finished);
+}
+
+/** Since when the target has been held at zero, for the watchdog. */
+export function heldSince(ledger: Ledger): number | undefined {
+  return underWay(ledger)?.heldSince;
+}
+
+export function loanOf<Kind extends Loan['kind']>(ledger: Ledger, kind: Kind): (Loan & { kind: Kind }) | undefined {
+  return ledger.loans.find((loan): loan is Loan & { kind: Kind } => loan.kind === kind);
+}
+
+/** Its task count moves with no one's doing. */
+export function isAutoScaled(target: TargetConfig | undefined): boolean {
+  return target?.type === 'ecs' && target.autoScaling;
+}
+
+export function isBorrower(one: Borrower, other: Borrower): boolean {
+  return one.cluster === other.cluster && one.group === other.group;
+}
+
+/** The action whose rights a plan or a loan needs. */
+export function rightFor(use: Plan['type'] | Loan['kind']): ActionType | undefined {
+  const others = { undo: 'skip', tasks: 'scale', standby: 'catchUp', return: undefined } as const;
+  return use in others ? others[use as keyof typeof others] : (use as ActionType);
+}

@@ -1,0 +1,57 @@
+// Turns a draft into a page: gives it an id, a title and links, and makes users' text safe and short enough.
+
+import { randomUUID } from 'node:crypto';
+import type { Rule } from '../model/config';
+import type { Deployment } from '../model/deployment';
+import { alarmName } from '../model/names';
+import { clip, clipMiddle } from '../wording/clipping';
+import { printable } from '../wording/quoting';
+import type { Draft, Page } from './page';
+
+// With at most some 40 lines, these keep every format far below SNS's 256 KiB.
+const MAX_LINE = 700;
+const MAX_GROUP = 1000;
+/** Leaves the headline room in a subject of 99 characters. */
+const MAX_NAME_IN_TITLE = 48;
+
+const CONSOLES: Readonly<Record<string, string>> = {
+  'aws-cn': 'console.amazonaws.cn',
+  'aws-us-gov': 'console.amazonaws-us-gov.com',
+};
+
+export function finish(
+  { headline, ...draft }: Draft,
+  deployment: Deployment,
+  rule: Rule | undefined,
+  now: number,
+): Page {
+  const id = randomUUID();
+  const who = [draft.cluster, draft.group].filter((part) => part !== undefined).join('/') || deployment.config.name;
+  const lines = (texts: readonly string[]) => texts.map(line);
+  const cloudWatch = `https://${deployment.region}.${CONSOLES[deployment.partition] ?? 'console.aws.amazon.com'}/cloudwatch/home?region=${deployment.region}`;
+  return {
+    version: 1,
+    id,
+    thread: draft.incident ?? id,
+    time: new Date(now).toISOString(),
+    deployment: deployment.config.name,
+    ...draft,
+    group: draft.group === undefined ? undefined : clip(draft.group, MAX_GROUP),
+    title: line(`${clipMiddle(printable(who), MAX_NAME_IN_TITLE)}: ${headline}`),
+    impact: lines(draft.impact),
+    data: lines(draft.data),
+    cause: lines(draft.cause),
+    actions: lines(draft.actions),
+    next: draft.next.map((step) => ({ ...step, text: line(step.text) })),
+    links: {
+      graph:
+        rule && `${cloudWatch}#alarmsV2:alarm/${encodeURIComponent(alarmName(deployment.config, rule, 'LagGrowth'))}`,
+      dashboard: `${cloudWatch}#dashboards/dashboard/${encodeURIComponent(deployment.dashboardName)}`,
+      runbook: rule?.runbook,
+    },
+  };
+}
+
+function line(text: string): string {
+  return clipMiddle(printable(text), MAX_LINE);
+}

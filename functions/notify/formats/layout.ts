@@ -1,0 +1,38 @@
+// The order of a page's parts, which every format for people shares.
+
+import type { Command, Page } from '../page';
+
+export interface Item {
+  readonly text?: string;
+  readonly command?: Command;
+  readonly url?: string;
+}
+
+export function label({ kind, urgency }: Page): string {
+  if (kind === 'closed') return 'CLOSED';
+  return urgency === 'notice' ? 'NOTICE' : kind === 'updated' ? 'UPDATE' : 'PAGE';
+}
+
+export function sections(page: Page): { heading: string; items: readonly Item[] }[] {
+  const texts = (lines: readonly string[]) => lines.map((text) => ({ text }));
+  return [
+    { heading: 'Impact', items: texts(page.impact) },
+    { heading: 'Data', items: texts(page.data) },
+    { heading: 'Cause', items: texts(page.cause) },
+    { heading: 'Actions', items: texts(page.actions) },
+    { heading: 'Next', items: page.next },
+    { heading: 'Pause automation', items: page.pause ? [{ command: page.pause }] : [] },
+    { heading: 'Links', items: links(page) },
+  ].filter(({ items }) => items.length > 0);
+}
+
+function links({ links: { graph, dashboard, runbook }, figures, urgency }: Page): Item[] {
+  return [
+    ...(graph ? [{ text: 'Graph:', url: graph }] : []),
+    { text: 'Dashboard:', url: dashboard },
+    ...(runbook ? [{ text: 'Runbook:', url: runbook }] : []),
+    ...(!runbook && figures && urgency === 'page'
+      ? [{ text: `Runbook: "${figures.diagnosis}" in docs/diagnoses.md of the lagwarden package` }]
+      : []),
+  ];
+}

@@ -1,0 +1,274 @@
+// What is worth telling people about one group, given what they have already been told.
+
+import { DAY } from '../fields/quantities';
+import type { Diagnosis, Rule } from '../model/config';
+import type { Decision, ReturnCheck } from '../model/decision';
+import { hash } from '../model/hash';
+import { type ActionRecord, isDone, type Loan, type Pause } from '../model/ledger';
+import type { GroupStatus, Incident } from '../model/status';
+import { isExpectedWait } from '../policy/waiting';
+import { describePlan, ENDINGS, HEADLINES, recordsIn } from '../reports/sentences';
+import type { Memory } from '../store/notification-log';
+import { duration } from '../wording/figures';
+import type { Page } from './page';
+import { actionFacts, heldFacts, neighbourFacts, returnable, WEEK_MS } from './wording/action-facts';
+
+/** Keys under which the memory notes since when something has been in the way. */
+const RETURN_BLOCKED = 'return:blocked';
+const WAITING = 'waiting';
+
+/** How much a loss must have grown to be paged again at once, to be paged after half a window, and to get a notice. */
+const GROWTH = { sharp: 10, large: 2, notable: 1.25 } as const;
+
+/** `on` is the key of the target whose ledger holds it. */
+export type OnTarget<T> = T & { readonly on: string };
+
+/** All that one run knows of one group. */
+export interface GroupView {
+  readonly now: number;
+  readonly cluster: string;
+  readonly group: string;
+  /** Absent once no rule matches the group. */
+  readonly rule?: Rule;
+  readonly status?: GroupStatus;
+  readonly decision?: Decision;
+  readonly alarmed: boolean;
+  /** The group's own, oldest first. */
+  readonly actions: readonly OnTarget<ActionRecord>[];
+  /** Other groups' actions on the same target that may have cost this group records. */
+  readonly costly: readonly ActionRecord[];
+  readonly loans: readonly OnTarget<Loan>[];
+  /** Absent when this run did not look. */
+  readonly returnCheck?: ReturnCheck;
+  readonly pause?: Pause;
+  /** The last status of an incident that has ended, perhaps some samples ago. */
+  readonly ended?: GroupStatus;
+}
+
+/** Something true now. It is told once, because its key is remembered. */
+export interface Fact {
+  readonly key: string;
+  readonly urgency: Page['urgency'];
+  readonly headline: string;
+  /** It may be a wobble: not worth a message of its own yet. */
+  readonly unripe?: boolean;
+  readonly action?: ActionRecord;
+  /** A loan that is overdue. */
+  readonly loan?: Loan;
+}
+
+export interface News {
+  readonly kind: Page['kind'];
+  readonly urgency: Page['urgency'];
+  readonly headline: string;
+  readonly incident?: Incident;
+  /** The actions that it reports. */
+  readonly actions: readonly ActionRecord[];
+  readonly overdue: boolean;
+  /** Incidents paged in the last week, this one included. */
+  readonly incidentsThisWeek: number;
+}
+
+const QUIET: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
+
+export function groupNews(before: Memory, view: GroupView): { memory: Memory; news: News[] } {
+  const { now, status } = view;
+  const told = new Map(before.told);
+  const news: News[] = [];
+  let { open } = before;
+
+  const untold = (facts: readonly Fact[]) => facts.filter(({ key }) => !told.has(key));
+  const tell = (message: Pick<News, 'kind' | 'urgency' | 'headline' | 'incident'>, facts: readonly Fact[]) => {
+    for (const { key } of facts) told.set(key, now);
+    const openings = [...told].filter(([key, at]) => key.endsWith(':opened') && now - at < WEEK_MS);
+    news.push({
+      ...message,
+      actions: facts.flatMap(({ action }) => action ?? []),
+      overdue: facts.some(({ loan }) => loan),
+      incidentsThisWeek: openings.length,
+    });
+  };
+
+  const ended = view.ended?.incident;
+  if (ended?.closed && (ended.id === open || (ended.closed.ending === 'lost' && !told.has(`${ended.id}:closed`)))) {
+    // A loss wakes someone even when the incident was over before anyone heard of it.
+    const loss =
+      ended.closed.ending === 'lost'
+        ? untold(lossFacts(view, ended, told)).filter(({ urgency }) => urgency === 'page')
+        : [];
+    for (const fact of loss) tell({ ...fact, kind: ended.id === open ? 'updated' : 'opened', incident: ended }, loss);
+    const headline = `incident over, ${view.rule ? ENDINGS[ended.closed.ending] : 'no rule watches the group any more'}`;
+    const routine = untold(actionFacts(view)).filter(
+      ({ urgency, action }) => urgency === 'notice' && action?.incident === ended.id,
+    );
+    const close: Fact = { key: `${ended.id}:closed`, urgency: 'notice', headline };
+    tell({ ...close, kind: 'closed', incident: ended }, [close, ...routine]);
+    if (ended.id === open) open = undefined;
+  }
+
+  if (status && !status.backfill && status.diagnosis !== 'unknown') told.delete('rewind');
+  const incident = status?.incident?.closed ? undefined : status?.incident;
+  noteObstacles(view, incident, told);
+  if (status && incident && view.alarmed && !blamesCluster(status) && !told.has(`${incident.id}:opened`)) {
+    open = incident.id;
+    const opening: Fact = { key: `${open}:opened`, urgency: 'page', headline: HEADLINES[status.diagnosis] };
+    tell({ ...opening, kind: 'opened', incident }, [
+      opening,
+      ...untold(facts(view, incident, told)).filter((fact) => !fact.unripe || fact.urgency === 'page'),
+    ]);
+  }
+
+  const paged = incident?.id === open ? incident : undefined;
+  const fresh = untold(facts(view, paged, told));
+  const ripe = fresh.filter(({ unripe }) => !unripe);
+  const lead = ripe.find(({ urgency }) => urgency === 'page') ?? ripe[0];
+  if (lead)
+    tell(
+      { ...lead, kind: paged ? 'updated' : 'event', incident: paged },
+      fresh.filter((fact) => !fact.unripe || (lead.urgency === 'page' && fact.urgency === 'page')),
+    );
+
+  const same = told.size === before.told.length && before.told.every(([key]) => told.has(key));
+  if (news.length === 0 && same) return { memory: before, news };
+  const kept = [...told].filter(([key, at]) => now - at < WEEK_MS + DAY || key.startsWith(`${open}:`));
+  return { memory: { open, told: kept }, news };
+}
+
+/** A wait is paged only once it has lasted, so its start is remembered beside what was told. */
+function noteObstacles(view: GroupView, incident: Incident | undefined, told: Map<string, number>): void {
+  const { now, decision, returnCheck, actions } = view;
+  const note = (key: string, begun: boolean, over: boolean): void => {
+    if (over) told.delete(key);
+    else if (begun && !told.has(key)) told.set(key, now);
+  };
+  const blocked = returnCheck?.obstacle !== undefined;
+  note(RETURN_BLOCKED, blocked, returnable(view).length === 0 || (returnCheck !== undefined && !blocked));
+  // Tasks that keep dying are missing in one sample and being measured in the next, and that is one wait.
+  const between = decision === undefined || ['measuring', 'settling'].includes(decision.reason);
+  const acting = actions.some(({ finished }) => !finished);
+  note(WAITING, isObstructed(view), !incident || acting || !(between || isObstructed(view)));
+
+  // The first release noted a loss without its size. What it had lost by then has been paged.
+  const paged = incident && told.get(`${incident.id}:lost`);
+  if (incident && paged !== undefined && told.delete(`${incident.id}:lost`)) told.set(lossKey(incident), paged);
+}
+
+function isObstructed({ decision, rule }: GroupView): boolean {
+  if (decision?.verdict !== 'wait' || rule?.mode === 'observe') return false;
+  return decision.plan?.type !== 'return' && !isExpectedWait(decision);
+}
+
+/** The cluster's own page speaks for these, so that one broker does not wake seventy teams. */
+function blamesCluster({ diagnosis, disturbed, severity }: GroupStatus): boolean {
+  return diagnosis === 'unknown' || (disturbed === 'outage' && severity < 2);
+}
+
+/** The most important first. */
+function facts(view: GroupView, incident: Incident | undefined, told: ReadonlyMap<string, number>): Fact[] {
+  const { status, rule } = view;
+  const judged = status && rule && incident && !blamesCluster(status);
+  return [
+    ...(judged ? dataFacts(view, status, incident, told) : []),
+    ...heldFacts(view, told.get(RETURN_BLOCKED)),
+    ...actionFacts(view),
+    ...neighbourFacts(view),
+    ...(judged ? diagnosisFacts(status, rule, incident, told) : []),
+    ...(judged ? decisionFacts(view, status, rule, incident, told) : []),
+    ...(rule && status?.backfill && status.diagnosis === 'rewound' ? [rewindFact(status, rule)] : []),
+  ];
+}
+
+function lossKey({ id, lost }: Incident): string {
+  return `${id}:lost:${recordsIn(lost)}:${new Set(lost.map(({ topic }) => topic)).size}`;
+}
+
+/** Retention that stays ahead of a group takes more in every sample, which is not worth a page each time. */
+function lossFacts({ now, rule }: GroupView, incident: Incident, told: ReadonlyMap<string, number>): Fact[] {
+  const key = lossKey(incident);
+  const earlier = [...told].filter(([each]) => each.startsWith(`${incident.id}:lost`));
+  const [last, paged] = [earlier.at(-1), earlier.findLast(([each]) => !each.endsWith(':notice'))];
+  if (!last || !paged) return [{ key, urgency: 'page', headline: 'unread records have been lost' }];
+  const sizeIn = (text: string): number[] => text.split(':lost:')[1]?.split(':').map(Number) ?? [];
+  const [records = 0, topics = 0] = sizeIn(key);
+  const [wasPaged = records, topicsPaged = topics] = sizeIn(paged[0]);
+  const [wasTold = records] = sizeIn(last[0]);
+  const due = now - last[1] >= (rule?.windowMs ?? 0) / 2;
+  const headline = 'more unread records have been lost';
+  if (topics > topicsPaged || records >= wasPaged * (due ? GROWTH.large : GROWTH.sharp))
+    return [{ key, urgency: 'page', headline }];
+  return due && records >= wasTold * GROWTH.notable ? [{ key: `${key}:notice`, urgency: 'notice', headline }] : [];
+}
+
+function dataFacts(
+  view: GroupView,
+  { severity, diagnosis }: GroupStatus,
+  incident: Incident,
+  told: ReadonlyMap<string, number>,
+): Fact[] {
+  const lost = incident.lost.length > 0;
+  const atRisk: Fact = {
+    key: `${incident.id}:at-risk`,
+    urgency: 'page',
+    headline: `data at risk, ${HEADLINES[diagnosis]}`,
+  };
+  return [...(lost ? lossFacts(view, incident, told) : []), ...(lost || severity === 2 ? [atRisk] : [])];
+}
+
+function unripe({ time, since }: GroupStatus, rule: Rule): boolean {
+  return time - since < rule.windowMs / 2;
+}
+
+function diagnosisFacts(status: GroupStatus, rule: Rule, { id }: Incident, told: ReadonlyMap<string, number>): Fact[] {
+  const diagnosis = status.cause ?? status.diagnosis;
+  const fact = (key: string, urgency: Page['urgency'], headline: string): Fact => {
+    return { key: `${id}:${key}`, urgency, headline, unripe: unripe(status, rule) };
+  };
+  // A backlog that is nearly gone will soon have its close.
+  const lasting = (status.secondsToDrain ?? Number.POSITIVE_INFINITY) * 1000 > rule.windowMs / 2;
+  if (status.diagnosis === 'catching-up' && lasting)
+    return [fact('draining', 'notice', `catching up${finishing(status)}`)];
+  if (QUIET.includes(diagnosis)) return [];
+  return [
+    fact(diagnosis, 'page', `new diagnosis, ${HEADLINES[diagnosis]}`),
+    ...(told.has(`${id}:draining`) ? [fact('relapse', 'page', `no longer catching up, ${HEADLINES[diagnosis]}`)] : []),
+  ];
+}
+
+function decisionFacts(
+  view: GroupView,
+  status: GroupStatus,
+  rule: Rule,
+  { id }: Incident,
+  told: ReadonlyMap<string, number>,
+): Fact[] {
+  const { decision, actions, now } = view;
+  // Each action that is tried makes a new proposal, or a new dead end, worth telling.
+  const tried = actions.filter((action) => action.incident === id && isDone(action)).length;
+  const urgency = rule.mode === 'observe' ? 'notice' : 'page';
+  if (decision?.verdict === 'propose' && decision.plan) {
+    const headline = `${rule.mode === 'manual' ? 'approval needed to' : 'would'} ${describePlan(decision.plan)}`;
+    const key = `${id}:proposed:${decision.plan.type}:${tried}`;
+    // An approval covers only the topics that its page showed. The first release's key names none.
+    const topics =
+      'topics' in decision.plan && !told.has(key) ? `:${hash(decision.plan.topics.toSorted().join())}` : '';
+    return [{ key: key + topics, urgency, headline }];
+  }
+  const waitedMs = now - (told.get(WAITING) ?? now);
+  if (decision && isObstructed(view) && waitedMs > rule.timeouts.startMs) {
+    const headline = `${HEADLINES[status.diagnosis]}, and no action could start for ${duration(waitedMs / 1000)}`;
+    return [{ key: `${id}:waited:${decision.reason}:${tried}`, urgency, headline }];
+  }
+  if (decision?.verdict !== 'refuse' || QUIET.includes(status.diagnosis)) return [];
+  const headline = `${HEADLINES[status.diagnosis]}, and no ${tried > 0 ? 'other ' : ''}action can help now`;
+  return [{ key: `${id}:refused:${tried}`, urgency, headline, unripe: unripe(status, rule) }];
+}
+
+/** It waits a little for a time to finish. */
+function rewindFact(status: GroupStatus, rule: Rule): Fact {
+  const early = status.secondsToDrain === null && unripe(status, rule);
+  return { key: 'rewind', urgency: 'notice', headline: `offsets were moved back${finishing(status)}`, unripe: early };
+}
+
+function finishing({ secondsToDrain }: GroupStatus): string {
+  return secondsToDrain === null ? '' : `, about ${duration(secondsToDrain)} to go`;
+}

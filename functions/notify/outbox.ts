@@ -1,0 +1,93 @@
+// Gets queued messages out: in order on each channel, from one run at a time, and again later if they fail.
+
+import type { Deployment } from '../model/deployment';
+import {
+  type Delivery,
+  readConversation,
+  readPage,
+  replaceConversation,
+  type StoredConversation,
+} from '../store/notification-log';
+import type { Table } from '../store/table';
+import { format } from './formats';
+import type { Page } from './page';
+import type { Publish } from './publisher';
+
+/** A turn at one outbox is short, because a run that dies in it holds the outbox up until its claim ends. */
+const TURN_MS = 15_000;
+/** No publish starts after the turn. This outlasts the SDK's attempts at one that had started. */
+const CLAIM_MARGIN_MS = 45_000;
+
+/** One run's sending. */
+export class Outbox {
+  readonly sent = new Map<string, Page>();
+  readonly failures: string[] = [];
+
+  constructor(
+    private readonly deployment: Deployment,
+    private readonly table: Table,
+    private readonly publish: Publish,
+    private readonly deadline: number,
+  ) {}
+
+  async drain(stored: StoredConversation): Promise<void> {
+    if (stored.conversation.outbox.length === 0 || (stored.conversation.sendingUntil ?? 0) > Date.now()) return;
+    const turnEnds = Math.min(this.deadline, Date.now() + TURN_MS);
+    let current = await this.rewrite(stored, { sendingUntil: turnEnds + CLAIM_MARGIN_MS });
+    if (!current) {
+      const latest = await readConversation(this.table, stored.conversation);
+      return latest && this.drain(latest);
+    }
+
+    // Other runs may queue more meanwhile. They leave it to us, and make our last write fail so that we see it.
+    const done = new Set<string>();
+    const blocked = new Set<string>();
+    const left = ({ conversation }: StoredConversation) => conversation.outbox.filter((each) => !done.has(name(each)));
+    while (current) {
+      const waiting = left(current);
+      const channels = new Set(waiting.map(({ channel }) => channel).filter((channel) => !blocked.has(channel)));
+      await Promise.all(
+        [...channels].map(async (channel) => {
+          for (const delivery of waiting.filter((each) => each.channel === channel)) {
+            if (Date.now() >= turnEnds || !(await this.deliver(delivery))) return void blocked.add(channel);
+            done.add(name(delivery));
+          }
+        }),
+      );
+      if (await this.rewrite(current, { outbox: left(current), sendingUntil: undefined })) return;
+      current = await readConversation(this.table, current.conversation);
+    }
+  }
+
+  /** Whether there is nothing more to do about it. */
+  private async deliver({ page: id, channel }: Delivery): Promise<boolean> {
+    const { config, channelTopicArns } = this.deployment;
+    const [settings, topicArn] = [config.channels[channel], channelTopicArns[channel]];
+    // A deploy has removed the channel.
+    if (!Object.hasOwn(config.channels, channel) || !settings || !topicArn) return true;
+    try {
+      const page = await readPage<Page>(this.table, id);
+      if (!page) {
+        this.failures.push(`Message ${id} expired before channel ${channel} would take it.`);
+        return true;
+      }
+      await this.publish(topicArn, format(page, settings.format));
+      this.sent.set(id, page);
+      return true;
+    } catch (error) {
+      this.failures.push(`Message ${id} did not reach channel ${channel}, and will be tried again: ${error}`);
+      return false;
+    }
+  }
+
+  private rewrite(
+    { conversation, revision }: StoredConversation,
+    changes: Partial<StoredConversation['conversation']>,
+  ) {
+    return replaceConversation(this.table, { ...conversation, ...changes }, revision, Date.now());
+  }
+}
+
+function name({ page, channel }: Delivery): string {
+  return `${page}/${channel}`;
+}

@@ -1,0 +1,153 @@
+// The last messages before a deploy removes a channel or the whole stack. Afterwards nothing could close an incident
+// there, and a paging tool would keep it open for ever.
+
+import pLimit from 'p-limit';
+import { MINUTE } from '../fields/quantities';
+import type { Config } from '../model/config';
+import type { Deployment } from '../model/deployment';
+import { ruleFor } from '../model/matching';
+import {
+  type Conversation,
+  type Memory,
+  readConversation,
+  readConversations,
+  replaceConversation,
+  type StoredConversation,
+  writePage,
+} from '../store/notification-log';
+import type { Table } from '../store/table';
+import { finish } from './finish';
+import { Outbox } from './outbox';
+import type { Draft } from './page';
+import type { Publish } from './publisher';
+
+const AT_ONCE = 8;
+/** By then CloudFormation has deleted the schedules and the alarms, or the delete has failed. */
+const DELETE_MS = 15 * MINUTE;
+
+/** The names of the channels that a deploy removes. Undefined when the whole stack goes. */
+export type Leaving = readonly string[] | undefined;
+
+/** Whether a channel that is leaving has an open incident, or a message still to get. */
+export function owesMessage(conversation: Conversation, leaving: Leaving): boolean {
+  const queued = conversation.outbox.some(({ channel }) => isLeaving(channel, leaving));
+  return queued || openOn(conversation, leaving).length > 0;
+}
+
+/** Sends what is queued, and then a close. It gives what went wrong, in sentences. Asking again is safe. */
+export async function closeBeforeRemoval(
+  deployment: Deployment,
+  table: Table,
+  publish: Publish,
+  leaving: Leaving,
+  deadline: number,
+): Promise<string[]> {
+  const outbox = new Outbox(deployment, table, publish, deadline);
+  const queueClose = async (before: Conversation): Promise<Conversation | undefined> => {
+    const channels = openOn(before, leaving);
+    if (channels.length === 0) return undefined;
+    const page = finish(closeOf(before, leaving), deployment, undefined, Date.now());
+    await writePage(table, page, Date.now());
+    const queued = [...before.outbox, ...channels.map((channel) => ({ page: page.id, channel }))];
+    const staying = before.channels.filter((channel) => !channels.includes(channel));
+    const after = { ...before, channels: staying, outbox: queued };
+    const closedEarly = { incident: before.memory.open, channels: [...closedEarlyOn(before), ...channels] };
+    if (leaving) return { ...after, closedEarly };
+    // The pager takes only newer samples. So it is silent while the stack goes, and pages again if the stack stays.
+    return { ...after, memory: { ...unpaged(before), open: undefined }, asOf: Date.now() + DELETE_MS };
+  };
+  const close = async (stored: StoredConversation): Promise<void> => {
+    const latest = Date.now() < deadline ? await update(table, stored, queueClose) : undefined;
+    if (latest) await outbox.drain(latest);
+  };
+
+  const limit = pLimit(AT_ONCE);
+  const owing = (await readConversations(table)).filter(({ conversation }) => owesMessage(conversation, leaving));
+  const note = (error: unknown): void => void outbox.failures.push(`A close could not be sent: ${error}`);
+  await Promise.all(owing.map((stored) => limit(close, stored).catch(note)));
+  return outbox.failures;
+}
+
+/** The incident was closed early, and a channel in force lacks it: a successor, or the same one after a rollback. */
+export function owesNewPage(conversation: Conversation, config: Config): boolean {
+  const { memory, channels, closedEarly } = conversation;
+  if (!closedEarly || closedEarly.incident !== memory.open) return false;
+  if (unpaged(conversation).told.length === memory.told.length) return false;
+  return channelsFor(conversation, config).some(
+    (name) => closedEarly.channels.includes(name) || !channels.includes(name),
+  );
+}
+
+/** The pager's next run pages those incidents as it would new ones, under the same ids. */
+export async function reopenAfterRemoval({ config }: Deployment, table: Table): Promise<void> {
+  const forget = async (before: Conversation): Promise<Conversation | undefined> => {
+    if (!owesNewPage(before, config)) return undefined;
+    const channels = closedEarlyOn(before).filter((name) => !channelsFor(before, config).includes(name));
+    return { ...before, memory: unpaged(before), closedEarly: { incident: before.memory.open, channels } };
+  };
+  const limit = pLimit(AT_ONCE);
+  await Promise.all((await readConversations(table)).map((stored) => limit(update, table, stored, forget)));
+}
+
+function channelsFor({ cluster, group }: Conversation, config: Config): readonly string[] {
+  return group === undefined ? ['default'] : (ruleFor(config, cluster, group)?.notify ?? []);
+}
+
+function closedEarlyOn({ closedEarly, memory }: Conversation): readonly string[] {
+  return closedEarly && closedEarly.incident === memory.open ? closedEarly.channels : [];
+}
+
+function isLeaving(channel: string, leaving: Leaving): boolean {
+  return leaving?.includes(channel) ?? true;
+}
+
+function openOn({ memory, channels }: Conversation, leaving: Leaving): string[] {
+  return memory.open === undefined ? [] : channels.filter((channel) => isLeaving(channel, leaving));
+}
+
+/** All that was told of a cluster is about its open incident. */
+function unpaged({ group, memory }: Conversation): Memory {
+  const told = group === undefined ? [] : memory.told.filter(([key]) => !key.startsWith(`${memory.open}:`));
+  return { ...memory, told };
+}
+
+/** `change` gives undefined to leave it as it is. It is asked again when the pager has written meanwhile. */
+async function update(
+  table: Table,
+  stored: StoredConversation,
+  change: (before: Conversation) => Promise<Conversation | undefined>,
+): Promise<StoredConversation | undefined> {
+  const after = await change(stored.conversation);
+  const written = after ? await replaceConversation(table, after, stored.revision, Date.now()) : stored;
+  if (written) return written;
+  const latest = await readConversation(table, stored.conversation);
+  return latest && update(table, latest, change);
+}
+
+function closeOf({ cluster, group, memory }: Conversation, leaving: Leaving): Draft {
+  const [headline, cause, text] = leaving
+    ? [
+        'channel removed',
+        'A deploy is removing this channel, or changing its topic or format.',
+        'If a rule still watches this, the channels that it names will hear how it ends.',
+      ]
+    : [
+        'Lagwarden removed',
+        "Lagwarden's stack is being deleted.",
+        `Check the ${group === undefined ? 'cluster' : 'group'} by other means. Lagwarden no longer watches it.`,
+      ];
+  return {
+    kind: 'closed',
+    urgency: 'notice',
+    cluster,
+    group,
+    incident: memory.open,
+    ending: group === undefined ? undefined : 'closed',
+    headline: `${headline}, problem not seen to end`,
+    impact: [`This closes incident ${memory.open} here. It is no all-clear: the problem may go on.`],
+    data: [],
+    cause: [cause],
+    actions: [],
+    next: [{ text }],
+  };
+}

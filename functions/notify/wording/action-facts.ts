@@ -1,0 +1,111 @@
+// What people should hear of a group's actions, and of what those left changed.
+
+import { DAY, MINUTE } from '../../fields/quantities';
+import { type ActionRecord, isDone, type Loan, RECORDS_AT_RISK, type StandbyLoan } from '../../model/ledger';
+import { describeAction } from '../../reports/sentences';
+import { plural } from '../../wording/figures';
+import type { Fact, GroupView, OnTarget } from '../notifications';
+
+export const WEEK_MS = 7 * DAY;
+
+/** The default of `timeouts.hold`, for a group whose rule is gone. */
+const HOLD_MS = 15 * MINUTE;
+
+/** A failure first, then the latest. */
+export function actionFacts({ actions, now }: GroupView): Fact[] {
+  const failed = ({ finished }: ActionRecord) => Number(finished?.outcome === 'failed');
+  return actions
+    .toSorted((a, b) => failed(b) - failed(a) || b.startedAt - a.startedAt)
+    .flatMap((action): Fact[] => {
+      const { id, plan, finished, manual, incident, startedAt } = action;
+      if (!finished || now - finished.at >= WEEK_MS) return [];
+      const headline = `${plan.type === 'return' && !plan.helped ? 'that did not help, so ' : ''}${describeAction(action)}`;
+      if (finished.outcome === 'done') {
+        // Restarts hide faults, so a repeated one is not routine.
+        const restarts = plan.type === 'restart' && !manual ? restartsBy(actions, startedAt).length : 0;
+        if (restarts < 2) return [{ key: `action:${id}`, urgency: 'notice', headline, action }];
+        return [{ key: `action:${id}`, urgency: 'page', headline: `restarted ${restarts} times in a week`, action }];
+      }
+      if (finished.reason === RECORDS_AT_RISK) return [unreadFact(action)];
+      // Whoever asked by hand has had the refusal as the answer.
+      if (finished.outcome === 'refused' && manual) return [];
+      // An action that is retried every minute with the same result is one piece of news.
+      const key = `${incident ?? Math.floor(startedAt / DAY)}:${finished.outcome}:${plan.type}:${finished.reason}`;
+      return [{ key, urgency: finished.outcome === 'refused' && !incident ? 'notice' : 'page', headline, action }];
+    });
+}
+
+/** Another group's action on the same target may have cost this one records. */
+export function neighbourFacts({ costly, now }: GroupView): Fact[] {
+  return costly.filter(({ finished }) => finished && now - finished.at < WEEK_MS).map(unreadFact);
+}
+
+function unreadFact(action: ActionRecord): Fact {
+  return { key: `action:${action.id}`, urgency: 'page', headline: 'records may have gone unread', action };
+}
+
+/** The restarts of the week that ends at `time`. */
+export function restartsBy(actions: readonly ActionRecord[], time: number): ActionRecord[] {
+  return actions.filter(
+    (action) =>
+      action.plan.type === 'restart' && isDone(action) && action.startedAt <= time && time - action.startedAt < WEEK_MS,
+  );
+}
+
+/** What is not being put back: a stopped target, a standby that has stalled, or a loan since `blockedSince`. */
+export function heldFacts(view: GroupView, blockedSince: number | undefined): Fact[] {
+  const [loan] = returnable(view);
+  const overdue = loan && view.returnCheck?.obstacle && blockedSince && view.now - blockedSince > holdMs(view);
+  return [
+    ...stuckActions(view).map((action): Fact => {
+      const what = isStopped(action, view) ? 'has not been started again' : 'may have been left changed';
+      return { key: `action:${action.id}:stuck`, urgency: 'page', headline: `${action.on} ${what}`, action };
+    }),
+    ...stalledStandbys(view).map(
+      ({ since, progressedAt, remaining }): Fact => ({
+        key: `standby:${since}:${progressedAt}`,
+        urgency: 'page',
+        headline: `the standby has stalled with ${plural(remaining, 'record')} unread`,
+      }),
+    ),
+    ...(overdue
+      ? [
+          {
+            key: `return:${blockedSince}`,
+            urgency: 'page',
+            headline: `${loan.on} has not been put back`,
+            loan,
+          } as const,
+        ]
+      : []),
+  ];
+}
+
+/** Starting a stopped target has no deadline, so nothing else would end such an action and tell of it. */
+export function stuckActions(view: GroupView): OnTarget<ActionRecord>[] {
+  return view.actions.filter(({ finished, failure, heldSince, startedAt }) => {
+    const since = heldSince ?? (failure && startedAt);
+    return !finished && since !== undefined && (failure?.starting || view.now - since > holdMs(view));
+  });
+}
+
+/** Its count goes back first, so a service can be running again while its Auto Scaling is still suspended. */
+export function isStopped({ heldSince }: ActionRecord, { status }: GroupView): boolean {
+  return heldSince !== undefined && !(status?.service?.desired && status.time > heldSince);
+}
+
+/** A standby that is still reading is not due. */
+export function returnable({ loans }: GroupView): OnTarget<Loan>[] {
+  return loans.filter((loan) => loan.kind !== 'standby' || loan.remaining === 0n);
+}
+
+export function stalledStandbys({ loans, rule, now }: GroupView): StandbyLoan[] {
+  const patienceMs = rule ? Math.max(rule.windowMs, rule.timeouts.startMs) : HOLD_MS;
+  return loans
+    .filter((loan) => loan.kind === 'standby')
+    .filter(({ remaining, progressedAt }) => remaining > 0n && now - progressedAt > patienceMs);
+}
+
+function holdMs({ rule }: GroupView): number {
+  return rule?.timeouts.holdMs ?? HOLD_MS;
+}

@@ -1,0 +1,91 @@
+// What a page asks a person to do about an action: approve it, or clear up after it.
+
+import { longestStopMs } from '../../diagnosis/offset-reset';
+import type { Rule } from '../../model/config';
+import type { Plan } from '../../model/decision';
+import { RECORDS_AT_RISK } from '../../model/ledger';
+import { targetKey } from '../../model/matching';
+import type { GroupStatus } from '../../model/status';
+import { lacksCommit } from '../../policy/waiting';
+import { describePlan, listed } from '../../reports/sentences';
+import { clock, duration, exact, exactClock } from '../../wording/figures';
+import type { GroupView, News } from '../notifications';
+import type { Step } from '../page';
+import { isStopped, stalledStandbys, stuckActions } from './action-facts';
+import type { Commands } from './commands';
+
+/** A rule's topics are few, and nobody should approve one that the page did not name. */
+const MAX_TOPICS = 12;
+
+export function repairSteps(news: News, view: GroupView, commands: Commands): Step[] {
+  const failed = news.actions.filter(({ finished }) => finished?.outcome === 'failed');
+  const unread = failed.filter(({ finished }) => finished?.reason === RECORDS_AT_RISK);
+  const stuck = stuckActions(view);
+  const obstacle = news.overdue ? view.returnCheck?.obstacle : undefined;
+  const steps: Step[] = [];
+  if (unread.length > 0) {
+    const text = `Check whether those records were processed, and produce again any that were not. Kafka may still have them, so do it soon.`;
+    steps.push({ text });
+  }
+  if (failed.length > unread.length) {
+    const text = 'An action failed and may have left the service changed. See each step that it took:';
+    steps.push({ text, command: commands.history() });
+  }
+  // A restore does not look at Kafka, so it would rebalance the group past the very partition that the wait is for.
+  const risky = (view.status?.unanchored ?? 0) > 0 || (obstacle !== undefined && lacksCommit(obstacle));
+  if (stuck.length > 0 || (!risky && (failed.length > unread.length || obstacle))) {
+    const what = stuck.length > 0 || !obstacle ? 'Put' : 'If the group no longer needs it, put';
+    const text = `${what} back what Lagwarden still holds for this group, under your own credentials:`;
+    steps.push({ text, command: commands.restore() });
+  } else if (obstacle) {
+    steps.push({ text: 'Give that partition a commit. Until then, do not resize the target by hand or with restore.' });
+  }
+  for (const action of stuck.filter(({ heldSince }) => heldSince !== undefined)) {
+    const what = isStopped(action, view)
+      ? `start ${action.on}`
+      : `put back the Auto Scaling of ${action.on}, which runs again,`;
+    const text = `If that fails too, ${what} by hand. Its settings from before the stop are in the history:`;
+    steps.push({ text, command: commands.history() });
+  }
+  for (const { group, progressedAt } of stalledStandbys(view)) {
+    const text = `Read the logs of standby group ${group}, which has committed nothing since ${clock(progressedAt)}. Keep it running: nobody else will read its range.`;
+    steps.push({ text });
+  }
+  return steps;
+}
+
+/** The command carries out this plan and no more, so the text says all that the plan costs. */
+export function approvalStep(plan: Plan, status: GroupStatus, rule: Rule, commands: Commands): Step {
+  const shown = plan.type === 'skip' ? { ...plan, before: wholeSeconds(status.time - plan.keepSeconds * 1000) } : plan;
+  const command = commands.approve(shown, status.incident?.id);
+  return { text: `Approve the plan to ${describePlan(plan)}${costOf(shown, status, rule)}:`, command };
+}
+
+function costOf(plan: Plan, status: GroupStatus, { target, timeouts, actions }: Rule): string {
+  const name = target ? targetKey(target) : 'the target';
+  const stop = `It stops ${name} for up to ${duration(longestStopMs(timeouts) / 1000)}`;
+  const records = (topics: readonly string[], keepSeconds = 0): string => {
+    const counts = status.topics
+      .filter(({ topic }) => topics.includes(topic))
+      .map(
+        ({ topic, lag, input }) =>
+          `${exact(Math.max(0, Number(lag) - (input ?? 0) * keepSeconds))} records of ${topic}`,
+      );
+    return `${keepSeconds > 0 ? 'about' : 'up to'} ${listed(counts, MAX_TOPICS)}`;
+  };
+  switch (plan.type) {
+    case 'skip':
+      return `. ${stop}, and drops ${records(plan.topics, plan.keepSeconds)}: those written before ${exactClock(plan.before ?? status.time)}`;
+    case 'catchUp':
+      return `. ${stop}. The standby then reads ${records(plan.topics)}, and what arrives until then, out of order`;
+    case 'boost':
+    case 'degrade':
+      return actions[plan.type]?.restart ? `. It replaces the tasks of ${name}` : '';
+    default:
+      return '';
+  }
+}
+
+function wholeSeconds(epochMs: number): number {
+  return Math.floor(epochMs / 1000) * 1000;
+}

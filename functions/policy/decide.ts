@@ -1,0 +1,182 @@
+// The policy: the gentlest enabled action that fits the diagnosis, then a check of its effect, then the next.
+
+import { isUnprompted, triedInIncident } from '../actions/tried';
+import type { Actions, ActionType } from '../model/config';
+import type { Decision, Plan, Reason, Situation } from '../model/decision';
+import { isDone } from '../model/ledger';
+import { coolingDown, forbidden, overBudget, shortHanded, sideDoor, stopTimedOut, unsafe, unsettled } from './guards';
+import { type Option, PLANNERS } from './plans';
+import { causeOf, fitting } from './playbook';
+import { dueReturn, overridden } from './reverts';
+import { isLasting, lacksCommit } from './waiting';
+
+export function decide(situation: Situation): Decision {
+  const { status, rule, request } = situation;
+  if (request?.action) return decideRequest(situation, request.action);
+
+  // A loan goes back without an alarm, a budget or a cooldown, and in spite of a pause.
+  const yielding = overridden(situation);
+  const loan = yielding ?? dueReturn(situation);
+  if (loan?.plan) {
+    // Nothing can be put back on a target that has been deleted, so the loan is only written off.
+    const obstacle =
+      loan.reason === 'target-missing'
+        ? undefined
+        : (unsafe(situation) ?? (yielding ? undefined : (unsettled(situation) ?? returnBlocked(situation, loan))));
+    if (obstacle) return verdict('wait', { ...obstacle, plan: loan.plan });
+    return verdict(request && !request.execute ? 'propose' : 'act', loan);
+  }
+  if (loan?.reason === 'tasks-starting') return verdict('wait', loan);
+
+  const open = status.incident !== undefined && !status.incident.closed;
+  const actions = fitting(rule, status);
+  if (!open && !(request && actions.length > 0)) {
+    return verdict('none', loan ?? { reason: 'no-incident', sentence: 'The group has no open incident.' });
+  }
+  const enabled = actions.filter((type) => rule.actions[type]);
+  return enabled.length > 0 ? choose(situation, enabled) : nothingFits(situation, actions);
+}
+
+function nothingFits({ status }: Situation, actions: readonly ActionType[]): Decision {
+  const cause = causeOf(status);
+  if (cause === 'unknown') return verdict('wait', { reason: 'partial-data', sentence: 'Nothing is done blind.' });
+  if (cause === 'catching-up' || cause === 'rewound') return verdict('wait', DRAINING);
+  return verdict(
+    'refuse',
+    actions.length > 0
+      ? {
+          reason: 'no-action-enabled',
+          sentence: `The rule enables none of the actions that could help: ${actions.join(', ')}.`,
+        }
+      : { reason: 'needs-a-person', sentence: `No automatic action is safe or useful for ${cause}.` },
+  );
+}
+
+const DRAINING: Reason = { reason: 'draining', sentence: 'The backlog is draining by itself.' };
+
+function choose(situation: Situation, enabled: readonly ActionType[]): Decision {
+  const { status, request, rule } = situation;
+  const obstacle = unsafe(situation) ?? forbidden(situation) ?? (request ? undefined : unsettled(situation));
+  if (obstacle) return verdict(obstacle.reason === 'target-at-zero' ? 'refuse' : 'wait', obstacle);
+
+  const passedOver: Decision['passedOver'][number][] = [];
+  for (const action of enabled) {
+    const option: Option = gentlerFirst(action, passedOver) ?? optionFor(situation, action);
+    if (!option.plan) {
+      // A standby that is reading this incident's backlog has been tried, and was not enough.
+      const tried = option.reason === 'standby-busy' && triedInIncident(situation, 'catchUp').some(isDone);
+      if (!isLasting(option) && !tried) return { ...verdict('wait', option), passedOver };
+      passedOver.push({ action, ...option });
+      continue;
+    }
+    // A gentler action that will soon be free again is worth waiting for.
+    const limits = rule.actions[action];
+    const cooldown = request || !limits ? undefined : coolingDown(situation, action, limits);
+    const delay = cooldown ?? (HARSH.includes(action) ? shortHanded(situation) : undefined);
+    return { ...(delay ? verdict('wait', delay) : permitted(situation, option)), passedOver };
+  }
+  if (causeOf(status) === 'catching-up') return { ...verdict('wait', DRAINING), passedOver };
+  const coming = passedOver.find(({ reason }) => reason === 'not-old-enough');
+  if (coming) return { ...verdict('wait', coming), passedOver };
+  const [first] = passedOver;
+  const shared = passedOver.every(({ sentence }) => sentence === first?.sentence) ? first : undefined;
+  const reason = passedOver.find(lacksCommit) ?? shared ?? NOTHING_LEFT;
+  return { ...verdict('refuse', reason), passedOver };
+}
+
+/** They stop the consumers or drop records, which a fleet at full strength might have made needless. */
+const HARSH: readonly ActionType[] = ['catchUp', 'degrade', 'skip'];
+
+const NOTHING_LEFT: Reason = { reason: 'nothing-left', sentence: 'None of the enabled actions can help now.' };
+
+/** `degrade` needs no commit, and must not shed events only because the action that would have kept them does. */
+function gentlerFirst(action: ActionType, passedOver: Decision['passedOver']): Reason | undefined {
+  const blocked = action === 'degrade' ? passedOver.find(lacksCommit) : undefined;
+  return (
+    blocked && { reason: 'gentler-first', sentence: `Only a missing commit stands in the way of ${blocked.action}.` }
+  );
+}
+
+function decideRequest(situation: Situation, action: ActionType): Decision {
+  if (!situation.rule.actions[action]) {
+    const sentence =
+      action === 'skip'
+        ? 'The rule declares no topic drop-tolerant, so nothing may be skipped.'
+        : `The rule does not enable ${action}.`;
+    return verdict('refuse', { reason: action === 'skip' ? 'not-drop-tolerant' : 'action-not-enabled', sentence });
+  }
+  const option: Option =
+    outdated(situation) ?? unsafe(situation) ?? forbidden(situation) ?? optionFor(situation, action);
+  if (!option.plan) return verdict('refuse', option);
+  const objection = superseded(situation, option.plan);
+  return objection ? verdict('refuse', objection) : permitted(situation, option);
+}
+
+/** An approval holds only while the policy would still ask for it. One sample that it cannot judge changes nothing. */
+function superseded(situation: Situation, approved: Plan): Reason | undefined {
+  if (isUnprompted(situation)) return undefined;
+  const { plan, reason, sentence } = decide({ ...situation, request: undefined, alarm: true });
+  const topics = plan && 'topics' in plan ? plan.topics : [];
+  const same =
+    plan?.type === approved.type &&
+    ('topics' in approved ? approved.topics : []).every((topic) => topics.includes(topic));
+  if (same || reason === 'measuring') return undefined;
+  return { reason: 'plan-outdated', sentence: `That is no longer the plan. ${sentence}` };
+}
+
+function outdated({ request, status: { incident } }: Situation): Reason | undefined {
+  const approved = request?.approval?.incident;
+  if (approved === undefined || (incident?.id === approved && !incident.closed)) return undefined;
+  return { reason: 'plan-outdated', sentence: `The plan was for the incident ${approved}, which is not open.` };
+}
+
+function optionFor<Type extends ActionType>(situation: Situation, action: Type): Option {
+  const { rule, target, request, refused } = situation;
+  const settings = rule.actions[action] as NonNullable<Actions[Type]>;
+  const restarts = 'restart' in settings && settings.restart;
+  const cannot = target?.cannot?.[action] ?? (restarts ? target?.cannot?.restart : undefined);
+  if (cannot) return { reason: 'target-cannot', sentence: cannot };
+  if (target?.failedDeployment) {
+    const sentence = `The target starts no tasks, since its deployment ${target.failedDeployment} has failed.`;
+    return { reason: 'target-cannot', sentence };
+  }
+  const option: Option = refused?.[action] ?? PLANNERS[action](situation, settings);
+  if (!option.plan) return option;
+  const stops = action === 'skip' || action === 'catchUp';
+  return (
+    (stops ? stopTimedOut(situation) : undefined) ??
+    (restarts || !('restart' in settings) ? sideDoor(situation, stops ? 'stop' : 'rebalance') : undefined) ??
+    (request ? undefined : overBudget(situation, action, settings)) ??
+    option
+  );
+}
+
+function returnBlocked(situation: Situation, { plan }: Option): Reason | undefined {
+  const loan = situation.ledger?.loans.find(({ kind }) => plan?.type === 'return' && kind === plan.loan);
+  return loan && 'restart' in loan && !loan.restart ? undefined : sideDoor(situation, 'rebalance');
+}
+
+/** The mode and the alarm gate decide whether a plan is carried out or only shown. */
+function permitted({ rule, request, alarm }: Situation, option: Option): Decision {
+  if (rule.mode === 'observe') {
+    const observing = {
+      ...option,
+      reason: 'observe-mode',
+      sentence: `Not done, as the rule only observes: ${option.sentence}`,
+    };
+    return verdict(request?.execute ? 'refuse' : 'propose', observing);
+  }
+  if (request) return verdict(request.execute ? 'act' : 'propose', option);
+  if (rule.mode === 'manual') return verdict('propose', { ...option, reason: 'awaiting-approval' });
+  if (!alarm) {
+    return verdict('wait', {
+      reason: 'alarm-not-on',
+      sentence: "None of the rule's alarms is in ALARM with its actions enabled.",
+    });
+  }
+  return verdict('act', option);
+}
+
+function verdict(kind: Decision['verdict'], { reason, sentence, plan }: Option): Decision {
+  return { verdict: kind, reason, sentence, plan, passedOver: [] };
+}

@@ -1,0 +1,167 @@
+// Reasons to touch nothing, whatever the diagnosis.
+
+import { isUnprompted, tried, triedInIncident } from '../actions/tried';
+import { type Disruption, describeExpiry, describeRisk, longestStopMs } from '../diagnosis/offset-reset';
+import { DAY } from '../fields/quantities';
+import type { ActionLimits, ActionType } from '../model/config';
+import type { Reason, Situation } from '../model/decision';
+import { loanOf, RECORDS_AT_RISK, underWay } from '../model/ledger';
+import type { GroupStatus } from '../model/status';
+import { clock, duration, plural } from '../wording/figures';
+
+/** Two samples may be missed, and the third late. */
+const STALE_SAMPLES = 3.5;
+
+/** No change of any kind is safe: not a new action, by hand or not, and not the return of a loan. */
+export function unsafe(situation: Situation): Reason | undefined {
+  const { ledger, target } = situation;
+  const busy = ledger && underWay(ledger);
+  return (
+    stale(situation) ??
+    (situation.outage ? OUTAGE : undefined) ??
+    partial(situation) ??
+    (busy && { reason: 'action-under-way', sentence: `A ${busy.plan.type} is under way on the same target.` }) ??
+    unreadable(situation) ??
+    (target?.deploying ? DEPLOYING : undefined)
+  );
+}
+
+const OUTAGE: Reason = {
+  reason: 'cluster-outage',
+  sentence: 'Brokers are failing, or groups are still catching up after it.',
+};
+const DEPLOYING: Reason = { reason: 'deployment-under-way', sentence: 'A deployment of the target is under way.' };
+
+export function stale({ now, status, sampleEveryMs }: Situation): Reason | undefined {
+  const age = now - status.time;
+  if (age <= STALE_SAMPLES * sampleEveryMs) return undefined;
+  return { reason: 'stale-data', sentence: `The last sample is ${duration(age / 1000)} old.` };
+}
+
+export function partial({ status }: Situation): Reason | undefined {
+  if (status.lag !== null) return undefined;
+  return { reason: 'partial-data', sentence: `Nothing is done blind. ${status.summary}` };
+}
+
+export function unreadable({ target, targetError }: Pick<Situation, 'target' | 'targetError'>): Reason | undefined {
+  const sentence = `The target's state could not be read${targetError ? `: ${targetError.sentence}` : '.'}`;
+  return target ? undefined : { reason: 'target-unreadable', sentence };
+}
+
+/** Stopping or rebalancing a group hands a partition that has no usable commit to auto.offset.reset. */
+export function sideDoor({ status, neighbours, rule, now }: Situation, disruption: Disruption): Reason | undefined {
+  const groups = [status, ...neighbours];
+  const exposed = groups.find(({ unanchored, resetRisk }) => unanchored > 0 || (resetRisk && disruption === 'stop'));
+  if (exposed) {
+    const { group, resetRisk, unanchored } = exposed;
+    // A status that an earlier release stored names no partition.
+    const sentence = resetRisk
+      ? describeRisk(group, resetRisk, disruption)
+      : `${group} has no usable commit on ${plural(unanchored, 'partition')}, so a ${disruption} could drop records.`;
+    return { reason: 'would-reset-offsets', sentence };
+  }
+  const stopMs = longestStopMs(rule.timeouts);
+  for (const { group, expiry, time } of disruption === 'stop' ? groups : []) {
+    if (expiry && time + expiry.inMs < now + stopMs)
+      return { reason: 'retention-first', sentence: describeExpiry(group, expiry, 'stop', stopMs) };
+  }
+  const unread = neighbours.find(isUnread);
+  return unread && { reason: 'partial-data', sentence: `${unread.group} runs on the same target and cannot be read.` };
+}
+
+/** A group with no partitions that we know of, such as a share group, has no commit to lose. */
+function isUnread(status: GroupStatus): boolean {
+  return status.lag === null && status.coverage.total > 0 && !isGone(status);
+}
+
+/** A named group has a status even when Kafka has deleted it, or has never heard of it. */
+export function isGone({ diagnosis, lag, coverage, members }: GroupStatus): boolean {
+  return lag === null && members === 0 && (diagnosis === 'offsets-lost' || coverage.total === 0);
+}
+
+/** A target that would not stop in time will not do so ten minutes later, and each try is an outage of its own. */
+export function stopTimedOut(situation: Situation): Reason | undefined {
+  const stops = [...triedInIncident(situation, 'skip'), ...triedInIncident(situation, 'catchUp')];
+  // A stop that cost records says so in place of any other reason.
+  const late = stops.find(({ finished }) => finished?.reason === 'timed-out' || finished?.reason === RECORDS_AT_RISK);
+  if (!late || isUnprompted(situation)) return undefined;
+  return {
+    reason: 'stop-timed-out',
+    sentence: `The target is not stopped again in this incident, after the ${late.plan.type} of ${clock(late.startedAt)}. ${late.finished?.sentence}`,
+  };
+}
+
+/** Nothing new may start, not even by hand. */
+export function forbidden({ pause, clusterBusy, target, targetError }: Situation): Reason | undefined {
+  if (targetError) return unreadable({ targetError });
+  if (pause)
+    return { reason: 'paused', sentence: `${pause.by} paused automation until ${clock(pause.until)}: ${pause.reason}` };
+  if (target?.desired === 0) {
+    return { reason: 'target-at-zero', sentence: 'Someone has set the target to zero, and it is theirs to start.' };
+  }
+  if (clusterBusy) return { reason: 'cluster-busy', sentence: 'The cluster has as many actions under way as it may.' };
+  return undefined;
+}
+
+/** The figures do not yet show how the group is really doing. */
+export function unsettled({ status, ledger, rule }: Situation): Reason | undefined {
+  const last = ledger?.actions.findLast((action) => action.finished?.outcome !== 'refused')?.finished;
+  if (status.disturbed === 'our-action' || (last && status.time < last.at + rule.timeouts.settleMs)) {
+    return { reason: 'settling', sentence: 'Waiting to see the effect of the last action.' };
+  }
+  if (status.disturbed === 'deployment') return { reason: 'settling', sentence: 'Waiting for a deployment to settle.' };
+  // Nothing is measured of a group that is not being judged, and its loans must not wait for that.
+  if (status.diagnosis === 'inactive') return undefined;
+  if (status.disturbed || status.carriedOver || status.output === null) {
+    return { reason: 'measuring', sentence: "Waiting for a steady measure of the group's rates." };
+  }
+  return undefined;
+}
+
+/** While tasks are being replaced, or none has joined, the members say nothing of what a task reads. */
+export function tasksMissing({ status, target }: Situation, fewestMembers = 1): Reason | undefined {
+  const { desired = 0, running = 0 } = target ?? {};
+  if (running !== desired) {
+    return { reason: 'tasks-not-running', sentence: `The target runs ${running} tasks, and is set to ${desired}.` };
+  }
+  // Consumers that assign partitions themselves are never members.
+  if (!status.incident?.usual.members || status.members >= fewestMembers) return undefined;
+  const sentence = `The group has ${plural(status.members, 'member')}, too few for the target's ${plural(desired, 'task')}.`;
+  return { reason: 'tasks-not-running', sentence };
+}
+
+/** The fleet is not at the strength that it is about to have, or has not been measured at it. */
+export function shortHanded(situation: Situation): Reason | undefined {
+  const { status, target, rule } = situation;
+  const { members = 0, tasks = null } = status.incident?.usual ?? {};
+  const desired = target?.desired ?? 0;
+  const expected = tasks && !target?.selfScaling ? Math.floor(members / tasks) * desired : Math.min(members, desired);
+  const recent = status.time - (status.incident?.resizedAt ?? Number.NEGATIVE_INFINITY) < rule.timeouts.startMs;
+  const settling = { reason: 'settling', sentence: "Waiting to see the effect of someone else's resize." };
+  return tasksMissing(situation, Math.max(1, expected)) ?? (recent || isUnsampled(situation) ? settling : undefined);
+}
+
+/** Someone has added tasks since the last sample. */
+export function isUnsampled({ status, target, ledger }: Situation): boolean {
+  const desired = target?.desired ?? 0;
+  return desired > (status.service?.desired ?? desired) && desired !== (ledger && loanOf(ledger, 'tasks'))?.ours;
+}
+
+export function overBudget(situation: Situation, type: ActionType, { perDay }: ActionLimits): Reason | undefined {
+  const { now, rule } = situation;
+  const oldest = tried(situation, type).at(-perDay);
+  const freeAt = (oldest?.startedAt ?? Number.NEGATIVE_INFINITY) + DAY;
+  if (now >= freeAt) return undefined;
+  if (freeAt - now <= rule.timeouts.startMs) return mayStartAt(type, freeAt);
+  return { reason: 'budget-spent', sentence: `The target has had its ${plural(perDay, type)} for the last 24 hours.` };
+}
+
+export function coolingDown(situation: Situation, type: ActionType, { cooldownMs }: ActionLimits): Reason | undefined {
+  const last = tried(situation, type).at(-1);
+  const until = (last?.startedAt ?? Number.NEGATIVE_INFINITY) + cooldownMs;
+  return situation.now >= until ? undefined : mayStartAt(type, until);
+}
+
+function mayStartAt(type: ActionType, time: number): Reason {
+  return { reason: 'cooldown', sentence: `The next ${type} of this target may start at ${clock(time)}.` };
+}

@@ -1,0 +1,164 @@
+// When a loan goes back: because it did not help, or because it is no longer needed.
+
+import { fewest, fleetOf } from '../actions/scale/sizing';
+import { triedByGroup } from '../actions/tried';
+import type { Diagnosis } from '../model/config';
+import type { Decision, Reason, Situation } from '../model/decision';
+import { isAutoScaled, isBorrower, isDone, loanOf, type ParameterLoan, type TaskLoan } from '../model/ledger';
+import type { GroupStatus } from '../model/status';
+import { plural, rate } from '../wording/figures';
+import { partial, stale, unreadable } from './guards';
+import type { Option } from './plans';
+import { causeOf } from './playbook';
+
+/** The group is reading as fast as it can, so its output is its capacity. */
+const SATURATED: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition', 'slowed'];
+
+/** With fewer tasks, such a backlog would last longer. */
+const SHORT_OF_TASKS: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'catching-up'];
+
+/** How busy the busiest member may be left, short of the count that the group had before. */
+const HEADROOM = 0.9;
+
+/** Every resize is a rebalance, so a second step down waits this many windows, unless it is the last. */
+const BETWEEN_STEPS = 3;
+
+/** The reason has no plan when a loan is kept. Undefined when the group has borrowed nothing that the policy returns. */
+export function dueReturn(situation: Situation): Option | undefined {
+  const options = (situation.ledger?.loans ?? []).flatMap((loan) => {
+    if (loan.kind === 'standby' || !loan.borrowers.some((borrower) => isBorrower(borrower, situation.status)))
+      return [];
+    return loan.kind === 'tasks' ? returnTasks(situation, loan) : returnParameter(situation, loan);
+  });
+  return options.find((option) => option.plan) ?? options[0];
+}
+
+/** The count is no longer the one that we set. Auto Scaling may go above a minimum that is still ours. */
+export function overridden({ ledger, target, targetError, status, loanOverridden }: Situation): Option | undefined {
+  const loan = ledger && loanOf(ledger, 'tasks');
+  if (!loan?.borrowers.some((borrower) => isBorrower(borrower, status))) return undefined;
+  const plan = { type: 'return', loan: 'tasks', tasks: loan.original, helped: true } as const;
+  if (!target) return targetError?.reason === 'target-missing' ? { ...targetError, plan } : undefined;
+  const counted = target.desired === loan.ours || (isAutoScaled(ledger?.target) && target.desired > loan.ours);
+  if (counted && !loanOverridden) return undefined;
+  const what = counted ? "the target's minimum" : `the task count from ${loan.ours} to ${target.desired}`;
+  return { plan, reason: 'count-changed', sentence: `Someone else has changed ${what}. Theirs stands.` };
+}
+
+/** Why the group's loan is not going back although it is due, or cannot be judged at all. An outage has its own page. */
+export function returnObstacle(situation: Situation, decision: Decision): Reason | undefined {
+  if (situation.outage || situation.status.disturbed === 'outage') return stale(situation);
+  const due = decision.verdict === 'wait' && decision.plan?.type === 'return';
+  return stale(situation) ?? partial(situation) ?? unreadable(situation) ?? (due ? decision : undefined);
+}
+
+function returnTasks(situation: Situation, loan: TaskLoan): Option {
+  return undoScale(situation, loan) ?? giveBack(situation, loan);
+}
+
+function undoScale(situation: Situation, loan: TaskLoan): Option | undefined {
+  const { status, rule, now } = situation;
+  const last = triedByGroup(situation, 'scale').findLast(isDone);
+  const before = last?.plan.output;
+  if (!last || last.manual || !before || status.output === null || !SATURATED.includes(causeOf(status)))
+    return undefined;
+  // Tasks that ended one incident have helped, whatever goes wrong in the next.
+  if (!status.incident || last.startedAt < status.incident.openedAt) return undefined;
+  if (
+    triedByGroup(situation, 'return').some(
+      (action) => isDone(action) && action.plan.loan === 'tasks' && action.startedAt > last.startedAt,
+    )
+  )
+    return undefined;
+
+  const { tasks, from, pollers = from } = last.plan;
+  const joined = situation.target?.running === tasks && status.members > (status.incident?.usual.members ?? 0);
+  if (!joined && now - last.startedAt < rule.timeouts.startMs + rule.timeouts.settleMs) {
+    return { reason: 'tasks-starting', sentence: 'Waiting for the new tasks to join the group.' };
+  }
+  // A quarter of the gain that the tasks promised, and never more than a quarter again, is clear of noise.
+  if (status.output >= before * (1 + Math.min(1, tasks / pollers - 1) / 4) || status.output >= (status.input ?? 0))
+    return undefined;
+  const back = Math.max(from, loan.original);
+  return {
+    plan: { type: 'return', loan: 'tasks', tasks: back, helped: false },
+    reason: 'scaling-did-not-help',
+    sentence: `Output was ${rate(before)} on ${plural(pollers, 'task')} and is ${rate(status.output)} on ${tasks}, so the limit is elsewhere. Go back to ${back}.`,
+  };
+}
+
+/** Tasks go back as far as the input allows, and only once the backlog is gone. */
+function giveBack(situation: Situation, loan: TaskLoan): Option {
+  const { status, rule, now } = situation;
+  const claim = loan.borrowers.find((borrower) => isBorrower(borrower, status))?.tasks ?? loan.ours;
+  const scales = triedByGroup(situation, 'scale').filter(isDone);
+  const last = scales.at(-1);
+  if (hasBacklog(status, rule.windowMs) || (last?.manual && now - last.startedAt < rule.windowMs)) {
+    return { reason: 'loan-needed', sentence: `The group keeps ${plural(claim, 'task')} until its backlog is gone.` };
+  }
+  const needy = situation.neighbours.find(
+    (other) => SHORT_OF_TASKS.includes(causeOf(other)) && (other.severity > 0 || hasBacklog(other, rule.windowMs)),
+  );
+  if (needy) {
+    return { reason: 'loan-needed', sentence: `${needy.group} runs on the same target, and has not caught up.` };
+  }
+
+  const average = status.input ?? 0;
+  const input = Math.max(average, status.latestInput ?? 0);
+  const fleet = fleetOf(situation);
+  const fits = (tasks: number, share: number): boolean =>
+    status.memberCapacity !== null &&
+    fleet.load(tasks) * (average > 0 ? input / average : 1) <= share * status.memberCapacity;
+  // What the original tasks were reading when they were relieved, they can read again. A member of the larger fleet
+  // may read less than one of them did, as all share what they call.
+  const proven = scales.findLast(({ plan }) => plan.from === loan.original)?.plan.output ?? null;
+  const asBefore =
+    status.memberCapacity === null ? input <= 1.1 * (proven ?? input) : input <= HEADROOM * (proven ?? 0);
+  const plan = (tasks: number): Option => ({
+    plan: { type: 'return', loan: 'tasks', tasks, helped: true },
+    reason: 'input-allows',
+    sentence: `The backlog is gone, and ${plural(tasks, 'task')} can take the ${rate(input)} coming in.`,
+  });
+  // Above its minimum, a target that scales itself keeps as many pollers as it needs.
+  if (situation.target?.selfScaling || asBefore || fits(loan.original, 0.97)) return plan(loan.original);
+
+  const stepped = triedByGroup(situation, 'return').findLast(
+    (action) => isDone(action) && action.startedAt > (last?.startedAt ?? 0),
+  );
+  const falling = (status.latestInput ?? average) < 0.85 * average;
+  const fewer = fewest(loan.original + 1, claim - 1, (tasks) => fits(tasks, HEADROOM));
+  if (fewer !== undefined && !falling && (!stepped || now - stepped.startedAt > BETWEEN_STEPS * rule.windowMs))
+    return plan(fewer);
+  return {
+    reason: 'input-still-high',
+    sentence: `The group keeps ${plural(claim, 'task')} while ${rate(input)} is coming in.`,
+  };
+}
+
+function hasBacklog({ diagnosis, severity, time, since, topics }: GroupStatus, windowMs: number): boolean {
+  // Some groups always commit minutes late. A level backlog that opens no incident for a window is such a habit.
+  if (severity === 0 && (diagnosis === 'healthy' || diagnosis === 'behind') && time - since > windowMs) return false;
+  return topics.some((topic) => topic.late) || !['healthy', 'catching-up', 'inactive'].includes(diagnosis);
+}
+
+function returnParameter(situation: Situation, { kind }: ParameterLoan): Option {
+  const { status, rule, now } = situation;
+  const last = triedByGroup(situation, kind).findLast(isDone);
+  const before = last?.plan.output;
+  const inForce = { reason: 'loan-needed', sentence: `The ${kind} stays until the incident is over.` };
+  if (last?.manual && now - last.startedAt < rule.windowMs) return inForce;
+  if (!status.incident || status.incident.closed) {
+    return {
+      plan: { type: 'return', loan: kind, helped: true },
+      reason: 'incident-over',
+      sentence: `The group has caught up, so the ${kind} can end.`,
+    };
+  }
+  if (!before || status.output === null || status.output >= 1.1 * before || !SATURATED.includes(causeOf(status)))
+    return inForce;
+  return {
+    plan: { type: 'return', loan: kind, helped: false },
+    reason: `${kind}-did-not-help`,
+    sentence: `Output was ${rate(before)} before the ${kind} and is ${rate(status.output)} now. Put the parameter back.`,
+  };
+}

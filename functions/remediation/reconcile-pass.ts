@@ -1,0 +1,177 @@
+// One look at everything: carry on what is unfinished, return what is due, decide for each group in trouble, page.
+
+import pLimit from 'p-limit';
+import type { Rule } from '../model/config';
+import type { Decision, ReturnCheck } from '../model/decision';
+import { isBorrower } from '../model/ledger';
+import { targetKey } from '../model/matching';
+import { failureOf, reasonFor } from '../model/refusal';
+import type { GroupStatus } from '../model/status';
+import type { Round, Told } from '../notify/pager';
+import { decide } from '../policy/decide';
+import { returnObstacle } from '../policy/reverts';
+import { ledgersOf, readLedgerItems, readLedgers, type StoredLedger } from '../store/ledgers';
+import { alarmNames, type ReadAlarms } from './alarms';
+import { messageOf, type World } from './dependencies';
+import { type Dispatched, decideAndStart, noteDecision, startUnlessJustTried } from './dispatch';
+import { returnsDue, unwatched } from './orphaned-overrides';
+import { Outlook } from './reconcile-state';
+import { isLeased } from './runner/lease';
+import { runsOn } from './runner/permission';
+import { RESERVE_MS, resume, type Stopped } from './runner/runner';
+import { followStandby } from './standby';
+
+const AT_ONCE = 8;
+
+export interface Surroundings {
+  readonly world: World;
+  readonly readAlarms: ReadAlarms;
+  tell(deployment: Outlook['deployment'], round: Round): Promise<Told>;
+}
+
+/** Actions go on beside the rounds, so that one which waits holds up neither a page nor another target. */
+export type Launch = (work: Promise<Stopped | undefined>) => void;
+
+export interface Aftermath {
+  /** How soon there will be news, while there is something to follow. */
+  readonly againInMs?: number;
+  readonly failures: readonly string[];
+}
+
+/** `woken` holds the names of the alarms whose messages started this invocation. */
+export async function playRound(around: Surroundings, launch: Launch, woken: readonly string[]): Promise<Aftermath> {
+  const { world } = around;
+  const failures: string[] = [];
+  const fail = (what: string) => (error: unknown) => void failures.push(`${what}: ${messageOf(error)}`);
+
+  const items = [...(await readLedgerItems(world.table)).values()].filter((item) => !isLeased(item, world.now()));
+  const unfinished = items.filter((item) => item.progress || item.unrecorded.length > 0);
+  // Before anything else is read, so that nothing which is broken keeps a service at zero.
+  for (const item of unfinished) launch(resume(world, item));
+  const idle = woken.length > 0 ? [] : items.filter((item) => !unfinished.includes(item));
+  await Promise.all(
+    idle.map((item) => followStandby(world, item).catch((error) => world.warn('A standby could not be read', error))),
+  );
+
+  const outlook = await Outlook.read(world);
+  const { config } = outlook.deployment;
+  // Many alarms can fire in one second, so each one's invocation leaves the other rules to theirs and to the schedule.
+  const own = config.groups.filter(
+    (rule) => woken.length > 0 && alarmNames(config, rule).some((name) => woken.includes(name)),
+  );
+  const attended = [...outlook.items].filter(
+    ([, { ledger }]) => own.length === 0 || own.some((rule) => runsOn(rule, ledger)),
+  );
+  const taken = new Set<string>();
+  const returns: ReturnCheck[] = [];
+  for (const [key, item] of attended) {
+    if (await settleDebts(world, outlook, item, launch, returns).catch(fail(`The loans on ${key}`))) taken.add(key);
+  }
+
+  const cases = casesOf(outlook).filter(({ rule }) => own.length === 0 || own.includes(rule));
+  const rules = [...new Set(cases.filter(({ status }) => isOpen(status)).map(({ rule }) => rule))];
+  const alarmed = await around.readAlarms(config, rules).catch(fail('The alarms'));
+  const limit = pLimit(AT_ONCE);
+  const situations = await Promise.all(
+    cases.map(({ status, rule }) => limit(() => outlook.situationOf(status, rule, alarmed?.has(rule.id) ?? false))),
+  );
+
+  const decisions = new Map<GroupStatus, Decision>();
+  const requestedBy = own.length > 0 ? 'alarm' : 'schedule';
+  for (const situation of situations) {
+    const { status, rule } = situation;
+    const key = rule.target && targetKey(rule.target);
+    if (world.deadline - world.now() < 2 * RESERVE_MS || (key && taken.has(key))) continue;
+    const { decision, running } = await decideAndStart(world, outlook, situation, requestedBy).catch(
+      (error): Dispatched => {
+        fail(`The group ${status.group}`)(error);
+        return { decision: { ...decide(situation), verdict: 'wait', ...failureOf(error) } };
+      },
+    );
+    decisions.set(status, decision);
+    if (running && key) taken.add(key);
+    if (running) launch(running.carryOn());
+    // An action's own steps say more than a decision to wait for it.
+    if (running || decision.reason === 'target-busy' || (key && outlook.items.get(key)?.progress)) continue;
+    returns.push({ cluster: status.cluster, group: status.group, obstacle: returnObstacle(situation, decision) });
+    await noteDecision(world, status, decision, requestedBy).catch(fail(`The group ${status.group}`));
+  }
+
+  // While the alarms cannot be read nothing is started, but people still hear of every open incident.
+  const told = await page(around, outlook, alarmed ?? new Set(rules.map(({ id }) => id)), decisions, returns);
+  const busy = attended.some(([, { progress }]) => progress);
+  return { againInMs: againIn(outlook, cases, busy), failures: [...failures, ...told.failures] };
+}
+
+async function page(
+  { world, tell }: Surroundings,
+  outlook: Outlook,
+  alarmed: ReadonlySet<string>,
+  decisions: ReadonlyMap<GroupStatus, Decision>,
+  returns: readonly ReturnCheck[],
+): Promise<Told> {
+  // Both of a rule's alarms often fire together. The invocation that lost the race tells of the winner's action.
+  const ledgers = decisions.size > 0 ? await readLedgers(world.table) : ledgersOf(outlook.items);
+  const recent = [...ledgers.values()].flatMap(({ actions }) =>
+    actions.filter(({ finished }) => !finished || finished.at >= outlook.at),
+  );
+  return tell(outlook.deployment, {
+    now: world.now(),
+    clusters: outlook.shards,
+    ledgers,
+    alarmed,
+    pauses: outlook.pauses,
+    returns,
+    decisionFor(status) {
+      const decision = decisions.get(status);
+      return decision?.verdict === 'wait' && recent.some((action) => isBorrower(action, status)) ? undefined : decision;
+    },
+  });
+}
+
+/** Whether it started a return. Why any other cannot start is added to `returns`. */
+async function settleDebts(
+  world: World,
+  outlook: Outlook,
+  item: StoredLedger,
+  launch: Launch,
+  returns: ReturnCheck[],
+): Promise<boolean> {
+  if (item.progress || isLeased(item, world.now())) return false;
+  returns.push(...unwatched(outlook, item.ledger));
+  for (const order of returnsDue(outlook, item.ledger)) {
+    try {
+      launch((await startUnlessJustTried(world, item, order)).carryOn());
+      return true;
+    } catch (error) {
+      returns.push({ cluster: order.cluster, group: order.group, obstacle: failureOf(error) });
+      const decision = { verdict: 'wait', ...reasonFor(error), plan: order.plan, passedOver: [] } as const;
+      await noteDecision(world, { ...order, incident: order.status?.incident }, decision, order.requestedBy);
+    }
+  }
+  return false;
+}
+
+/** The groups that have an incident or a loan, worst first, as the cap on actions may not reach them all. */
+function casesOf(outlook: Outlook): { status: GroupStatus; rule: Rule }[] {
+  const borrowers = [...outlook.items.values()].flatMap(({ ledger }) => ledger.loans.flatMap((loan) => loan.borrowers));
+  return outlook.groups
+    .filter((status) => isOpen(status) || borrowers.some((borrower) => isBorrower(borrower, status)))
+    .sort((a, b) => b.severity - a.severity || (b.timeLagSeconds ?? 0) - (a.timeLagSeconds ?? 0))
+    .flatMap((status) => {
+      const rule = outlook.ruleOf(status);
+      return rule ? [{ status, rule }] : [];
+    });
+}
+
+function againIn(outlook: Outlook, cases: readonly { status: GroupStatus }[], busy: boolean): number | undefined {
+  // Another invocation may run out of time with a service at zero, and the next tick can be a minute away.
+  if (busy) return 0;
+  const { clusters } = outlook.deployment.config;
+  const periods = cases.map(({ status }) => clusters[status.cluster]?.sampleEveryMs ?? Infinity);
+  return periods.length > 0 ? Math.min(...periods) / 2 : undefined;
+}
+
+function isOpen({ incident }: GroupStatus): boolean {
+  return incident !== undefined && !incident.closed;
+}

@@ -1,0 +1,114 @@
+// All that one round knows, and from it each group's `Situation`.
+
+import type { Rule, TargetConfig } from '../model/config';
+import type { ManualRequest, Situation } from '../model/decision';
+import type { Deployment } from '../model/deployment';
+import { type Borrower, isBorrower, type Pause } from '../model/ledger';
+import { ruleFor, targetKey } from '../model/matching';
+import { failureOf } from '../model/refusal';
+import type { GroupStatus } from '../model/status';
+import { pauseFor, readPauses } from '../store/controls';
+import { readDeployment } from '../store/deployment';
+import { blankLedger, readLedgerItems, type StoredLedger } from '../store/ledgers';
+import { readStatuses, type ShardStatus } from '../store/statuses';
+import { isSet, type TargetState } from '../targets/target';
+import type { World } from './dependencies';
+import { takesSlot } from './runner/admission';
+import { runsOn } from './runner/permission';
+
+type Reading = Pick<Situation, 'target' | 'targetError' | 'loanOverridden'>;
+
+export class Outlook {
+  readonly groups: readonly GroupStatus[];
+  private readonly views = new Map<string, Promise<Reading>>();
+
+  private constructor(
+    private readonly world: World,
+    /** Nothing here was read earlier. */
+    readonly at: number,
+    readonly deployment: Deployment,
+    readonly shards: readonly ShardStatus[],
+    readonly items: ReadonlyMap<string, StoredLedger>,
+    readonly pauses: readonly Pause[],
+  ) {
+    this.groups = shards.flatMap((shard) => shard.groups);
+  }
+
+  static async read(world: World): Promise<Outlook> {
+    const [{ table }, at] = [world, world.now()];
+    const [deployment, shards, items, pauses] = await Promise.all([
+      readDeployment(table),
+      readStatuses(table),
+      readLedgerItems(table),
+      readPauses(table, at),
+    ]);
+    return new Outlook(world, at, deployment, shards, items, pauses);
+  }
+
+  ruleOf({ cluster, group }: Borrower): Rule | undefined {
+    return ruleFor(this.deployment.config, cluster, group);
+  }
+
+  statusOf(who: Borrower): GroupStatus | undefined {
+    return this.groups.find((status) => isBorrower(status, who));
+  }
+
+  itemOf(target: TargetConfig): StoredLedger {
+    return this.items.get(targetKey(target)) ?? blankLedger(target);
+  }
+
+  /** Whether every shard of the cluster has reported and sees all its brokers, so that what is absent is gone. */
+  seesAllOf(cluster: string): boolean {
+    const shards = this.shards.filter((shard) => shard.cluster === cluster);
+    return (
+      shards.length > 0 && shards.every((shard) => shard.outageSince === undefined && shard.shards <= shards.length)
+    );
+  }
+
+  async situationOf(status: GroupStatus, rule: Rule, alarm: boolean, request?: ManualRequest): Promise<Situation> {
+    const { cluster, group } = status;
+    const { clusters, groups: rules } = this.deployment.config;
+    const { target } = rule;
+    const sharing = new Set(rules.filter((each) => target && runsOn(each, { target })).map(({ id }) => id));
+    const busy = [...this.items.values()].filter(({ ledger }) => takesSlot(ledger, cluster)).length;
+    return {
+      ...(await this.viewOf(rule, status)),
+      now: this.world.now(),
+      rule,
+      sampleEveryMs: clusters[cluster]?.sampleEveryMs ?? 0,
+      status,
+      neighbours: sharing.size > 0 ? this.groups.filter((other) => other !== status && sharing.has(other.rule)) : [],
+      outage: !this.seesAllOf(cluster),
+      ledger: target && this.items.get(targetKey(target))?.ledger,
+      alarm,
+      pause: pauseFor(this.pauses, cluster, group),
+      clusterBusy: busy >= (clusters[cluster]?.maxConcurrentActions ?? 0),
+      request,
+    };
+  }
+
+  private async viewOf({ target, mode }: Rule, status: GroupStatus): Promise<Reading> {
+    // A user's function could do anything, so an observing rule has no right to invoke it.
+    if (!target || (mode === 'observe' && target.type === 'function')) return { target: status.service };
+    const key = targetKey(target);
+    const view = this.views.get(key) ?? this.read(target);
+    this.views.set(key, view);
+    return view;
+  }
+
+  private async read(config: TargetConfig): Promise<Reading> {
+    const [target, lent] = [this.world.target(config), this.itemOf(config).lent.tasks];
+    const reading = (state: TargetState): Reading => ({
+      target: state,
+      loanOverridden: lent !== undefined && !isSet(state, lent.to),
+    });
+    try {
+      return reading(await target.view());
+    } catch (error) {
+      this.world.warn(`The target ${targetKey(config)} could not be read`, error);
+      // Giving tasks back may not need the API that failed.
+      const enough = lent && (await target.view(lent).then(reading, () => undefined));
+      return { ...enough, targetError: failureOf(error) };
+    }
+  }
+}

@@ -1,0 +1,97 @@
+// Fresh looks at Kafka, taken at the step. Each is whole or it is refused.
+
+import type { Selection } from '../../kafka/cluster';
+import type { ClusterConfig } from '../../model/config';
+import { Refusal } from '../../model/refusal';
+import {
+  type Group,
+  isUnreadable,
+  type LogOffsets,
+  type Probe,
+  type ProbeRequest,
+  type Snapshot,
+} from '../../model/snapshot';
+import type { World } from '../dependencies';
+import type { Subject } from '../runner/step';
+
+export interface Place {
+  readonly topic: string;
+  readonly partition: number;
+}
+
+export function clusterOf({ config, rule }: Pick<Subject, 'config' | 'rule'>): ClusterConfig {
+  const cluster = config.clusters[rule.cluster];
+  if (!cluster) throw new Refusal('rule-changed', `The cluster ${rule.cluster} is no longer configured.`);
+  return cluster;
+}
+
+export async function readWhole(world: World, cluster: ClusterConfig, selection: Selection): Promise<Snapshot> {
+  const snapshot = await world.kafka(cluster, (kafka) => kafka.snapshot(selection));
+  const [failed] = snapshot.brokerErrors;
+  // A broker that is out of reach matters only if it may hold one of the groups.
+  const complete = !selection.wants && selection.named.every((name) => snapshot.groups.has(name));
+  if (failed && !complete) throw unreadable(`The broker ${failed.broker}`, failed.error);
+  for (const [name, { error }] of snapshot.groups) if (error) throw unreadable(`The group ${name}`, error);
+  return snapshot;
+}
+
+/** The subject's group, which must exist: a commit to a group that does not would create it. */
+export async function readGroup(
+  subject: Subject,
+  topics: readonly string[] = [],
+): Promise<{ snapshot: Snapshot; group: Group }> {
+  const snapshot = await readWhole(subject.world, clusterOf(subject), { named: [subject.group], topics });
+  const group = snapshot.groups.get(subject.group);
+  if (!group || group.state === 'Dead') throw new Refusal('group-missing', `Kafka has no group ${subject.group}.`);
+  return { snapshot, group };
+}
+
+export function committedOn(group: Group | undefined, { topic, partition }: Place): bigint | undefined {
+  return group?.committed.get(topic)?.[partition];
+}
+
+export function logOf(snapshot: Snapshot, { topic, partition }: Place): LogOffsets {
+  const log = snapshot.topics.get(topic)?.partitions[partition] ?? { error: 'UNKNOWN_TOPIC_OR_PARTITION' };
+  if (isUnreadable(log)) throw unreadable(nameOf({ topic, partition }), log.error);
+  return log;
+}
+
+export function placesOf(snapshot: Snapshot, topics: Iterable<string>): Place[] {
+  return [...topics].flatMap(
+    (topic) => snapshot.topics.get(topic)?.partitions.map((_, partition) => ({ topic, partition })) ?? [],
+  );
+}
+
+/** For each place, the first offset stamped `at` or later. Undefined where every record is older. */
+export async function firstSince(
+  world: World,
+  cluster: ClusterConfig,
+  places: readonly Place[],
+  at: number,
+): Promise<(bigint | undefined)[]> {
+  if (places.length === 0) return [];
+  const requests = places.map(({ topic, partition }): ProbeRequest => ({ topic, partition, at: Math.floor(at) }));
+  const probes = await world.kafka(cluster, (kafka) => kafka.probe(requests));
+  const answers = new Map<string, Probe>(probes.map((probe) => [nameOf(probe), probe]));
+  return places.map((place) => {
+    const answer = answers.get(nameOf(place));
+    if (!answer) throw unreadable(nameOf(place), 'no answer to a search by timestamp');
+    return answer.found?.offset;
+  });
+}
+
+export function isEmpty(group: Group | undefined): boolean {
+  return group === undefined || (group.state === 'Empty' && group.members.length === 0);
+}
+
+export function later(offset: bigint, other: bigint): bigint {
+  return other > offset ? other : offset;
+}
+
+export function nameOf({ topic, partition }: Place): string {
+  return `Partition ${partition} of ${topic}`;
+}
+
+function unreadable(what: string, error: string): Refusal {
+  return new Refusal('unreadable', `${what} could not be read just now (${error}).`);
+}

@@ -1,0 +1,33 @@
+import type { ActionType } from '../../model/config';
+import { Refusal } from '../../model/refusal';
+import { type Change, type Target, TargetRefusal, type TargetState } from '../../targets/target';
+
+/** Lagwarden yields to a deployment and to a service that someone has turned off. */
+export function requireSteady(state: TargetState, ...actions: ActionType[]): void {
+  const cannot = actions.map((action) => state.cannot?.[action]).find((sentence) => sentence !== undefined);
+  if (cannot) throw new Refusal('target-cannot', cannot);
+  requireNoDeployment(state);
+  if (state.desired === 0) throw new Refusal('target-at-zero', 'Someone has set the target to zero.');
+}
+
+/** Changing a target that runs some other group would hurt that one and help nobody. */
+export function requireRuns(state: TargetState, group: string): void {
+  if (state.group === undefined || state.group === group) return;
+  throw new Refusal('target-cannot', `The target runs the group ${state.group}, not ${group}. Correct the rule.`);
+}
+
+export function requireNoDeployment(state: TargetState): void {
+  if (state.deploying) throw new Refusal('target-deploying', 'A deployment of the target is under way.');
+}
+
+export function changedByOthers(): Refusal {
+  return new Refusal('target-changed', 'Someone else changed the target meanwhile, and their setting stands.');
+}
+
+/** Undefined when the target has been deleted. */
+export async function viewOf(target: Target, change?: Change): Promise<TargetState | undefined> {
+  return target.view(change).catch((error) => {
+    if (error instanceof TargetRefusal && error.reason === 'target-missing') return undefined;
+    throw error;
+  });
+}

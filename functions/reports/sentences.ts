@@ -1,0 +1,137 @@
+// How plans, actions, loans and gaps are put into words, alike in pages, the report and the terminal.
+
+import type { Diagnosis } from '../model/config';
+import type { Plan } from '../model/decision';
+import type { ActionRecord, Loan, Pause } from '../model/ledger';
+import type { OffsetRange, Service } from '../model/snapshot';
+import type { Ending, Gap, GroupStatus } from '../model/status';
+import { count, duration, exact, moment, plural } from '../wording/figures';
+
+export const HEADLINES: Readonly<Record<Diagnosis, string>> = {
+  healthy: 'keeping up',
+  'catching-up': 'catching up',
+  rewound: 'rewound, and catching up',
+  inactive: 'never seen consuming',
+  overloaded: 'overloaded',
+  behind: 'behind, and not catching up',
+  'partition-limit': 'too slow, and out of partitions',
+  'hot-partition': 'behind on a hot partition',
+  slowed: 'consumers have slowed',
+  'stuck-partition': 'stuck on a record',
+  'stuck-member': 'a member is stuck',
+  stalled: 'stalled',
+  'rebalance-loop': 'in a rebalance loop',
+  'not-committing': 'not committing',
+  'no-consumers': 'nobody is consuming',
+  'open-transaction': 'held up by an open transaction',
+  'retention-risk': 'retention is about to take unread records',
+  'data-loss': 'retention has taken unread records',
+  'offsets-lost': 'its offsets have vanished',
+  unknown: 'cannot be read',
+};
+
+export const ENDINGS: Readonly<Record<Ending, string>> = {
+  drained: 'drained',
+  skipped: 'records were skipped',
+  lost: 'records were lost',
+  closed: 'closed by hand',
+};
+
+/** "a, b, c and 4 more". `total` is for items that are themselves a sample. */
+export function listed(items: readonly string[], limit = 3, total: number = items.length): string {
+  const shown = items.slice(0, limit);
+  return total > shown.length ? `${shown.join(', ')} and ${count(total - shown.length)} more` : shown.join(', ');
+}
+
+export function recordsIn(ranges: readonly OffsetRange[]): bigint {
+  return ranges.reduce((sum, { from, to }) => sum + (to - from), 0n);
+}
+
+/** "1,200 records on 2 partitions (clicks/0 offsets 100-699, ...)". The offsets shown are inclusive. */
+export function describeRanges(ranges: readonly OffsetRange[]): string {
+  const records = recordsIn(ranges);
+  const partitions = new Set(ranges.map(({ topic, partition }) => `${topic}/${partition}`)).size;
+  const examples = ranges.map(({ topic, partition, from, to }) => `${topic}/${partition} offsets ${from}-${to - 1n}`);
+  return `${exact(records)} ${records === 1n ? 'record' : 'records'} on ${plural(partitions, 'partition')} (${listed(examples)})`;
+}
+
+/** What the skips among `actions` dropped. One that failed part way counts: its offsets may have moved. */
+export function droppedBy(actions: readonly ActionRecord[]): OffsetRange[] {
+  const undone = new Set(
+    actions.flatMap(({ plan, finished }) =>
+      plan.type === 'undo' && finished?.outcome === 'done' ? [plan.action] : [],
+    ),
+  );
+  return actions
+    .filter(({ id, plan }) => plan.type === 'skip' && !undone.has(id))
+    .filter(({ finished }) => finished?.outcome === 'done' || finished?.outcome === 'failed')
+    .flatMap(({ ranges }) => ranges ?? []);
+}
+
+/** An age that reaches back past our history is marked as an estimate. */
+export function describeAge({ timeLagSeconds, timeLagEstimated }: GroupStatus): string | undefined {
+  return timeLagSeconds === null ? undefined : `${timeLagEstimated ? 'about ' : ''}${duration(timeLagSeconds)}`;
+}
+
+export function describeService({ desired, running, deploying, failedDeployment, selfScaling }: Service): string {
+  if (selfScaling) return desired > 0 ? `a minimum of ${plural(desired, 'poller')}` : 'mapping disabled';
+  const rollout = failedDeployment ? `, deployment ${failedDeployment} FAILED` : deploying ? ', deploying' : '';
+  return `${running} of ${plural(desired, 'task')} running${rollout}`;
+}
+
+/** As an order: "scale from 4 to 12 tasks". */
+export function describePlan(plan: Plan): string {
+  switch (plan.type) {
+    case 'scale':
+      if (plan.pollers) return `raise the minimum from ${plan.from} to ${plural(plan.tasks, 'poller')}`;
+      return `scale from ${plan.from} to ${plural(plan.tasks, 'task')}`;
+    case 'restart':
+      return 'restart the consumers';
+    case 'boost':
+      return 'boost the consumers';
+    case 'degrade':
+      return 'tell the consumers to shed stale events';
+    case 'catchUp':
+      return `hand the backlog of ${listed(plan.topics)} to the standby`;
+    case 'skip':
+      return `skip the backlog of ${listed(plan.topics)}${plan.keepSeconds > 0 ? ` but for the last ${duration(plan.keepSeconds)}` : ''}`;
+    case 'undo':
+      return `undo skip ${plan.action}`;
+    case 'return':
+      if (plan.loan === 'standby') return 'stop the standby';
+      if (plan.loan !== 'tasks') return `end the ${plan.loan}`;
+      return plan.tasks === undefined ? 'give the tasks back' : `go back to ${plural(plan.tasks, 'task')}`;
+  }
+}
+
+export const OUTCOMES = { done: 'done', refused: 'refused', 'rolled-back': 'rolled back', failed: 'FAILED' } as const;
+
+/** "scale from 4 to 12 tasks: done". */
+export function describeAction({ plan, finished }: ActionRecord): string {
+  return `${describePlan(plan)}: ${finished ? OUTCOMES[finished.outcome] : 'under way'}`;
+}
+
+export function describeLoan(loan: Loan): string {
+  switch (loan.kind) {
+    case 'tasks':
+      return `${plural(loan.ours, 'task')} in place of ${loan.original}`;
+    case 'standby':
+      return `standby group ${loan.group} on ${plural(loan.ours, 'task')}, with ${plural(loan.remaining, 'record')} left to read`;
+    default:
+      return `${loan.kind}, with ${loan.parameter} set to "${loan.ours}" in place of "${loan.original}"`;
+  }
+}
+
+export function describePause({ cluster, group, until, reason, by }: Pause): string {
+  const scope =
+    cluster === undefined ? 'everything' : group === undefined ? `cluster ${cluster}` : `${cluster}/${group}`;
+  return `${scope}, until ${moment(until)}, by ${by}: ${reason}`;
+}
+
+export function describeGap({ what, error, count: total, examples }: Gap): string {
+  return `${plural(total, what)} could not be read: ${error} (${listed(examples, 3, total)})`;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

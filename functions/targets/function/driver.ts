@@ -1,0 +1,133 @@
+// Consumers that run anywhere else, reached through a Lambda function of the user's. docs/targets.md is its contract.
+
+import { InvokeCommand, type LambdaClient } from '@aws-sdk/client-lambda';
+import { z } from 'zod';
+import type { TargetConfig } from '../../model/config';
+import { changeTo, requireAble, settingsToApply, settingsToRevert } from '../changes';
+import { type Change, type Outcome, type Restart, type Target, TargetRefusal, type TargetState } from '../target';
+
+const PAYLOAD_VERSION = 1;
+const MAX_QUOTED_LETTERS = 300;
+
+type Step =
+  | { readonly step: 'describe' }
+  | { readonly step: 'resize'; readonly tasks: number; readonly from: number }
+  | { readonly step: 'restart'; readonly deployment: string };
+
+const count = z.int().min(0);
+const reason = z
+  .string()
+  .transform((text) => text.slice(0, MAX_QUOTED_LETTERS))
+  .nullish();
+const missing = z.object({ missing: z.literal(true) });
+// Null counts as absent: it is how most languages write a value that is not there.
+const description = z.object({
+  desired: count,
+  running: count,
+  deploying: z.boolean().nullish(),
+  deployment: z.union([z.string(), z.number().transform(String)]).nullish(),
+  maxTasks: count.nullish(),
+  cannot: z.object({ resize: reason, restart: reason }).nullish(),
+});
+type Description = z.infer<typeof description>;
+
+export class OwnFunctionTarget implements Target {
+  private readonly name: string;
+
+  constructor(
+    private readonly config: Extract<TargetConfig, { type: 'function' }>,
+    private readonly lambda: Pick<LambdaClient, 'send'>,
+  ) {
+    this.name = `Workload ${config.workload}`;
+  }
+
+  async view(): Promise<TargetState> {
+    return this.stateOf(await this.describe());
+  }
+
+  async planResize(tasks: number, earlier?: Change): Promise<Change> {
+    return this.plan('resize', tasks, earlier);
+  }
+
+  async planStop(): Promise<Change> {
+    return this.plan('stop', 0);
+  }
+
+  async planStart(tasks: number): Promise<Change> {
+    return this.plan('start', tasks);
+  }
+
+  async planRestart(): Promise<Restart> {
+    const described = await this.describe();
+    requireAble(this.name, this.stateOf(described), 'restart');
+    return { deployment: described.deployment ?? '' };
+  }
+
+  async restart({ deployment }: Restart): Promise<void> {
+    const now = await this.describe();
+    if (now.deployment === deployment && now.desired > 0) await this.invoke({ step: 'restart', deployment });
+  }
+
+  async apply(change: Change): Promise<Outcome> {
+    const state = await this.view();
+    const unset = settingsToApply(change, state);
+    if (unset?.tasks !== undefined) await this.invoke({ step: 'resize', tasks: unset.tasks, from: state.desired });
+    return unset ? 'done' : 'yielded';
+  }
+
+  async revert(change: Change): Promise<Outcome> {
+    const state = await this.view();
+    const { back, outcome } = settingsToRevert(change, state);
+    if (back.tasks !== undefined) await this.invoke({ step: 'resize', tasks: back.tasks, from: state.desired });
+    return outcome;
+  }
+
+  private async plan(kind: Change['kind'], tasks: number, earlier?: Change): Promise<Change> {
+    const state = await this.view();
+    requireAble(this.name, state, kind, tasks);
+    return changeTo(kind, { tasks }, state, earlier);
+  }
+
+  private stateOf({ desired, running, deploying, deployment, maxTasks, cannot }: Description): TargetState {
+    const unsafe = `${this.name} reports no deployment, without which a restart could be repeated.`;
+    const restart = cannot?.restart || (deployment ? undefined : unsafe);
+    const resize = cannot?.resize;
+    return {
+      desired,
+      running,
+      deploying: deploying ?? false,
+      stopped: running === 0,
+      settings: { tasks: desired },
+      maxTasks: maxTasks ?? undefined,
+      cannot: { ...(restart && { restart }), ...(resize && { scale: resize, skip: resize, catchUp: resize }) },
+      cannotStart: resize || undefined,
+    };
+  }
+
+  private async describe(): Promise<Description> {
+    const text = await this.invoke({ step: 'describe' });
+    const reply: unknown = JSON.parse(text || 'null');
+    if (missing.safeParse(reply).success) throw new TargetRefusal('target-missing', `${this.name} does not exist.`);
+    const { data, error } = description.safeParse(reply);
+    if (data) return data;
+    const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'the reply'}: ${message}`);
+    throw new Error(
+      `${this.config.arn} answered "describe" with ${text.slice(0, MAX_QUOTED_LETTERS)} (${problems.join('; ')}). ` +
+        'It must return at least {"desired": 4, "running": 4}: see docs/targets.md.',
+    );
+  }
+
+  private async invoke(step: Step): Promise<string> {
+    const { arn, workload } = this.config;
+    const reply = await this.lambda.send(
+      new InvokeCommand({
+        FunctionName: arn,
+        Payload: JSON.stringify({ version: PAYLOAD_VERSION, workload, ...step }),
+      }),
+    );
+    const text = Buffer.from(reply.Payload ?? []).toString();
+    // Lambda answers 200 when the function throws.
+    if (reply.FunctionError) throw new Error(`${arn} failed at "${step.step}": ${text.slice(0, MAX_QUOTED_LETTERS)}`);
+    return text;
+  }
+}

@@ -1,0 +1,53 @@
+import type { ActionType, Mode } from '../../functions/model/config';
+import type { Kind, Workload } from './workload';
+
+export type ActionName = ActionType;
+
+export interface Setup {
+  kind: Kind;
+  mode: Mode;
+  /** Those of `billing`. Its neighbour `audit` may scale, and `search`, on a service of its own, may skip. */
+  actions: ActionName[];
+  /** Whether a parameter takes a restart. */
+  reload?: boolean;
+  keep?: string;
+  dropTolerant?: string[];
+  /** Long enough to outlast the lease of an invocation that crashed, so that its successor goes on. */
+  patient?: boolean;
+  /** The rules of `billing` and `audit` are gone. */
+  removed?: boolean;
+  offsetReset?: 'earliest';
+  /** The group whose rule lists the idle topic. */
+  listsIdle?: string;
+  limits?: { cooldown?: string; perDay?: number };
+}
+
+export const PARAMETERS = { boost: '/billing/batch', degrade: '/billing/shed' };
+export const MAX_TASKS = 12;
+
+export function configFor(setup: Setup, workloads: Record<string, Workload>) {
+  const { mode, keep, limits, dropTolerant = ['clicks'], reload: restart = false } = setup;
+  const wait = setup.patient ? '200s' : '30s';
+  const all = {
+    scale: { maxTasks: MAX_TASKS },
+    restart: {},
+    boost: { parameter: PARAMETERS.boost, value: 'large', restart },
+    catchUp: { reorderTolerant: ['orders'], standby: { group: 'standby', target: workloads.standby.target, tasks: 2 } },
+    degrade: { parameter: PARAMETERS.degrade, value: 'shed', restart },
+    skip: { dropTolerant, whenOlderThan: '15m', keep },
+  };
+  const rule = (match: string, workload: Workload, actions: ActionName[]) => ({
+    match,
+    mode,
+    offsetReset: setup.offsetReset,
+    topics: match === 'search' ? [] : ['payments', ...(match === setup.listsIdle ? ['refunds'] : [])],
+    target: workload.target,
+    timeouts: { stop: wait, start: wait, settle: '20s' },
+    actions: Object.fromEntries(actions.map((name) => [name, { ...all[name], ...limits }])),
+  });
+  const sharing = [rule('billing', workloads.billing, setup.actions), rule('audit', workloads.billing, ['scale'])];
+  return {
+    clusters: { main: { bootstrap: 'b-1.example.com:9092', maxConcurrentActions: 1 } },
+    groups: [...(setup.removed ? [] : sharing), rule('search', workloads.search, ['skip'])],
+  };
+}
