@@ -1,22 +1,32 @@
-// Imports point one way. Types are free to cross between the layers of functions/, since they load nothing.
+// Imports point one way, those of types too. docs/architecture.md gives the same order.
 
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { dependencies, peerDependencies } from '../package.json';
 import { PROJECT_ROOT } from './harness/cache';
 
-/** Lowest first. A part may load itself and the rows above it. A file belongs to the longest path that starts it. */
+/** What talks to AWS or Kafka in the folder of an action or a target. The rest of that folder is pure. */
+const EFFECTS = /^functions\/(?:actions\/.*(steps)|targets\/.*(driver)s?)\.ts$/;
+
+/** Lowest first. A part may import itself and the rows above it. A file belongs to the longest path that starts it. */
 const LAYERS = [
+  ['functions/model/'],
   ['functions/wording/', 'functions/aws/'],
-  ['functions/config/'],
-  ['functions/reporting/names.ts', 'functions/remediation/ledger.ts', 'functions/remediation/decision.ts'],
+  ['functions/fields/'],
+  ['functions/targets/'],
   ['functions/diagnosis/'],
-  ['functions/kafka/', 'functions/remediation/policy/'],
-  ['functions/store/', 'functions/targets/'],
-  ['functions/reporting/'],
-  ['functions/remediation/', 'functions/sampling/', 'functions/deploying/', 'functions/doctor/'],
+  ['functions/actions/'],
+  ['functions/config/'],
+  ['functions/policy/'],
+  ['functions/kafka/', 'functions/store/', 'driver'],
+  ['functions/metrics/'],
+  ['functions/reports/'],
+  ['functions/notify/'],
+  ['functions/sampling/', 'functions/remediation/', 'functions/doctor/', 'functions/deploy/'],
   ['functions/', 'infra/blueprint/'],
-  ['infra/', 'cli/'],
+  ['infra/', 'cli/common/'],
+  readdirSync(join(PROJECT_ROOT, 'cli/commands')).map((command) => `cli/commands/${command}/`),
+  ['cli/'],
 ];
 
 interface Import {
@@ -32,19 +42,22 @@ const files = ['functions', 'infra', 'cli'].flatMap((folder) =>
     .map((file) => `${folder}/${file}`),
 );
 
+const sourceOf = (file: string) => readFileSync(join(PROJECT_ROOT, file), 'utf8');
+
 const imports = files.flatMap((from): Import[] => {
-  const source = readFileSync(join(PROJECT_ROOT, from), 'utf8');
   const statements = /^(?:import|export) (type )?(?:[^;'=]* from )?'([^']+)';|\b(?:import|require)\('([^']+)'\)/gm;
-  return [...source.matchAll(statements)].map(([, type, fixed, lazy]) => {
+  return [...sourceOf(from).matchAll(statements)].map(([, type, fixed, lazy]) => {
     const name = fixed ?? lazy;
     const path = join(dirname(from), name.replace(/\.js$/, ''));
-    const file = existsSync(join(PROJECT_ROOT, `${path}.ts`)) ? `${path}.ts` : path;
+    const file = [`${path}.ts`, join(path, 'index.ts')].find((each) => existsSync(join(PROJECT_ROOT, each))) ?? path;
     return { from, to: name.startsWith('.') ? file : name.replace(/^((?:@[^/]+\/)?[^/]+).*/, '$1'), typeOnly: !!type };
   });
 });
 const loads = imports.filter(({ typeOnly }) => !typeOnly);
 
 function partOf(file: string): string {
+  const [, steps, driver] = EFFECTS.exec(file) ?? [];
+  if (steps || driver) return driver ?? 'functions/remediation/';
   return LAYERS.flat()
     .filter((part) => file.startsWith(part))
     .sort((a, b) => b.length - a.length)[0];
@@ -54,10 +67,10 @@ function height(file: string): number {
   return LAYERS.findIndex((row) => row.includes(partOf(file)));
 }
 
-/** The files and packages that loading these files loads. */
-function reach(...starts: string[]): string[] {
-  const found = new Set(files.filter((file) => starts.some((start) => file.startsWith(start))));
-  for (const file of found) for (const { from, to } of loads) if (from === file) found.add(to);
+/** The files and packages that these lead to, along `edges`. */
+function reach(starts: readonly string[], edges: readonly Import[] = loads): string[] {
+  const found = new Set(starts);
+  for (const file of found) for (const { from, to } of edges) if (from === file) found.add(to);
   return [...found];
 }
 
@@ -65,10 +78,16 @@ function shown(found: readonly Import[]): string[] {
   return found.map(({ from, to }) => `${from} -> ${to}`);
 }
 
-test('each part loads only the layers beneath it', () => {
-  const across = loads.filter(({ from, to }) => files.includes(to) && partOf(from) !== partOf(to));
+test('each part imports only the layers beneath it, so no command imports another', () => {
+  const across = imports.filter(({ from, to }) => files.includes(to) && partOf(from) !== partOf(to));
   expect(across.length).toBeGreaterThan(100);
   expect(shown(across.filter(({ from, to }) => height(to) >= height(from)))).toEqual([]);
+});
+
+test('no file leads back to itself', () => {
+  // Imports between parts point one way, so a cycle would lie within one.
+  const within = imports.filter(({ from, to }) => files.includes(to) && partOf(from) === partOf(to));
+  expect(shown(within.filter(({ from, to }) => reach([to], within).includes(from)))).toEqual([]);
 });
 
 test('functions/ knows nothing of infra/, cli/ or the CDK, and no source of the tests', () => {
@@ -84,18 +103,18 @@ test('only functions/kafka/ knows kafkajs', () => {
 });
 
 test('judgement is pure: it reaches no SDK, socket or file', () => {
-  const outside = reach('functions/diagnosis/', 'functions/remediation/policy/').filter(
-    (each) => !files.includes(each),
-  );
+  const pure = ['functions/diagnosis/', 'functions/policy/', 'functions/actions/'];
+  const outside = reach(files.filter((file) => pure.includes(partOf(file)))).filter((each) => !files.includes(each));
   expect(outside).toEqual(['node:crypto']);
 });
 
 test('the CLI, which prints the blueprint, never loads the CDK', () => {
-  expect(reach('cli/')).toContain('infra/blueprint/blueprint.ts');
-  expect(reach('cli/').filter((each) => each in peerDependencies)).toEqual([]);
+  const loaded = reach(files.filter((file) => file.startsWith('cli/')));
+  expect(loaded).toContain('infra/blueprint/blueprint.ts');
+  expect(loaded.filter((each) => each in peerDependencies)).toEqual([]);
 });
 
 test("the library loads exactly the package's dependencies and peers", () => {
-  const packages = reach('infra/index.ts').filter((each) => !files.includes(each) && !each.startsWith('node:'));
+  const packages = reach(['infra/index.ts']).filter((each) => !files.includes(each) && !each.startsWith('node:'));
   expect(packages.sort()).toEqual(Object.keys({ ...dependencies, ...peerDependencies }).sort());
 });

@@ -1,5 +1,6 @@
-import type { Plan } from '../model/decision';
-import type { Action, PlanOf } from '../remediation/runner/step';
+import type { Plan } from '../model/plan';
+import type { Action } from '../remediation/runner/run';
+import type { PlanOf } from '../remediation/runner/step';
 import { catchUp } from './catch-up/steps';
 import { parameter } from './parameter/steps';
 import { restart } from './restart/steps';

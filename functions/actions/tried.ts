@@ -1,7 +1,8 @@
 // What the ledger says that has already been tried.
 
-import type { Plan, Situation } from '../model/decision';
+import type { Situation } from '../model/decision';
 import { type ActionRecord, isBorrower } from '../model/ledger';
+import type { Plan } from '../model/plan';
 
 export type Tried<Type extends Plan['type']> = ActionRecord & { readonly plan: Plan & { readonly type: Type } };
 

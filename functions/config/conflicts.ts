@@ -1,9 +1,10 @@
 // Values that are each fine alone, and wrong together.
 
 import { alternatives, type KeyPath, type Problem, show } from '../fields/problems';
-import { formatDuration, MINUTE } from '../fields/quantities';
+import { formatDuration } from '../fields/quantities';
 import type { Config, Diagnosis, Rule } from '../model/config';
-import { targetKey } from '../model/matching';
+import { MINUTE } from '../model/time';
+import { targetKey } from '../targets';
 import { RuleIndex } from './rule-index';
 import type { Written } from './schema';
 

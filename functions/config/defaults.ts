@@ -1,6 +1,5 @@
 // From what was written to what was meant.
 
-import { HOUR, MINUTE } from '../fields/quantities';
 import type {
   ActionLimits,
   Actions,
@@ -12,6 +11,7 @@ import type {
   TargetConfig,
   Timeouts,
 } from '../model/config';
+import { HOUR, MINUTE } from '../model/time';
 import type { Written } from './schema';
 
 type WrittenRule = Written['groups'][number];

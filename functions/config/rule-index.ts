@@ -2,7 +2,8 @@
 
 import { ConfigError } from '../fields/problems';
 import type { Rule } from '../model/config';
-import { globMatches, targetKey } from '../model/matching';
+import { globMatches } from '../model/matching';
+import { targetKey } from '../targets';
 
 /** 512 bits. */
 const WORDS = 16;

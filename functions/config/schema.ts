@@ -2,7 +2,6 @@
 
 import type * as z from 'zod';
 import * as id from '../fields/identifiers';
-import { DAY, HOUR, SECOND } from '../fields/quantities';
 import {
   choice,
   count,
@@ -17,6 +16,7 @@ import {
   switchable,
 } from '../fields/readers';
 import { ACTION_TYPES, DIAGNOSES, type Diagnosis } from '../model/config';
+import { DAY, HOUR, SECOND } from '../model/time';
 
 /** More than can be deployed, since `watch` and `replay` are not bound by CloudFormation. */
 const MAX_RULES = 5000;

@@ -1,7 +1,7 @@
 // What each enabled action may change. Both the remediator's grants and the deploy guard derive from this.
 
 import { ACTION_TYPES, type ActionType, type Rule, type TargetConfig } from '../model/config';
-import { targetKey } from '../model/matching';
+import { targetKey } from '../targets';
 
 export type Write =
   | { readonly kind: 'tasks'; readonly target: TargetConfig }

@@ -12,12 +12,13 @@ import { parseConfig } from '../config/parse';
 import type { Config } from '../model/config';
 import type { Deployment } from '../model/deployment';
 import { underWay } from '../model/ledger';
-import { targetKey } from '../model/matching';
 import type { Holding, RestoreResponse } from '../model/payloads';
 import { readStoredDeployment, writeDeployment } from '../store/deployment';
 import { readLedgerItems } from '../store/ledgers';
 import type { Table } from '../store/table';
+import { targetKey } from '../targets';
 import { shellCommand } from '../wording/quoting';
+import type { Surroundings } from './dependencies';
 import { settleConversations } from './notification-logs';
 import type { ConversationsInvoke, ConversationsResponse } from './notification-logs-request';
 import { targetsLosingRights } from './permissions';
@@ -30,18 +31,6 @@ const RETRY_MS = 3_000;
 const IDLE_ATTEMPTS = 3;
 /** CloudFormation's reply holds 4 KB, and the command must arrive whole. The next refusal names the next targets. */
 const MAX_NAMED_TARGETS = 5;
-
-export interface Surroundings {
-  readonly table: Table;
-  /** The rules asset of the template that is being applied. */
-  readonly rules: string;
-  /** Invokes the remediator. Without `targets` it puts back everything. */
-  restore(deployment: Deployment, targets: readonly string[] | undefined): Promise<RestoreResponse>;
-  askAboutConversations(deployment: Deployment, request: ConversationsInvoke): Promise<ConversationsResponse>;
-  isRollingBack(): Promise<boolean>;
-  now(): number;
-  sleep(ms: number): Promise<void>;
-}
 
 /** Throws to fail the deploy. */
 export async function runStep(

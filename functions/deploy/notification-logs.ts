@@ -7,7 +7,7 @@ import type { Deployment } from '../model/deployment';
 import { owesMessage, owesNewPage } from '../notify/removal';
 import { readStoredDeployment } from '../store/deployment';
 import { type Conversation, readConversations } from '../store/notification-log';
-import type { Surroundings } from './guard';
+import type { Surroundings } from './dependencies';
 import type { ConversationsInvoke } from './notification-logs-request';
 
 /** Outlasts a dead run's claim on an outbox, and fits in what a restore leaves of the guard's time. */

@@ -1,6 +1,6 @@
 import { writesOf } from '../config/writes';
 import type { Config } from '../model/config';
-import { targetKey } from '../model/matching';
+import { targetKey } from '../targets';
 
 /** An action that stays enabled still loses a right when its parameter, its topics or its standby change. */
 export function targetsLosingRights(before: Config, after: Config): string[] {

@@ -2,9 +2,10 @@
 
 import type { Config } from '../model/config';
 import type { Ledger } from '../model/ledger';
-import { ruleFor, shardOf, targetKey } from '../model/matching';
+import { ruleFor, shardOf } from '../model/matching';
 import type { ProbeRequest, Service, Snapshot } from '../model/snapshot';
 import type { ClusterStatus, GroupStatus } from '../model/status';
+import { targetKey } from '../targets';
 import { assessGroup } from './assess-group';
 import { gapsOf, watchCluster } from './cluster';
 import { recordEnds } from './end-offsets';

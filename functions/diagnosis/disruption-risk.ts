@@ -1,8 +1,8 @@
 // What a stop or a rebalance would cost a group, as far as the samples show.
 
-import { DAY } from '../fields/quantities';
-import type { GroupStatus } from '../model/status';
-import { blocks, IDLE_MS, isDropTolerant, quietIfEmpty, type ResetRisk, unusable } from './offset-reset';
+import type { GroupStatus, ResetRisk } from '../model/status';
+import { DAY } from '../model/time';
+import { blocks, IDLE_MS, isDropTolerant, quietIfEmpty, unusable } from './offset-reset';
 import type { Row } from './partitions';
 import { retentionOf } from './rules/retention';
 import type { View } from './view';

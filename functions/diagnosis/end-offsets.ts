@@ -1,7 +1,7 @@
 // Where each partition ended at past samples. Ages and input rates come from this, so no record is ever read.
 
-import { HOUR } from '../fields/quantities';
 import { isUnreadable, type LogOffsets, type Probe, type Snapshot, type Topic } from '../model/snapshot';
+import { HOUR } from '../model/time';
 
 const KEEP_EVERY_FRAME = 2 * HOUR;
 const KEEP_FRAMES = 8 * 24 * HOUR;

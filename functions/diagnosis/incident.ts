@@ -2,9 +2,10 @@
 
 import { hash } from '../model/hash';
 import { MARKER } from '../model/lag';
-import { isAutoScaled, type Ledger } from '../model/ledger';
+import type { Ledger } from '../model/ledger';
 import type { OffsetRange } from '../model/snapshot';
 import type { Ending, Incident } from '../model/status';
+import { isAutoScaled } from '../targets';
 import type { OpenIncident } from './history';
 import { hasMoved } from './partitions';
 import { mergeRanges } from './rules/retention';

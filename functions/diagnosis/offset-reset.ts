@@ -1,9 +1,10 @@
 // A consumer that takes up a partition with no usable commit starts where `auto.offset.reset` says, which by default
 // is the end. So any stop or rebalance can skip records. The sampler and each action's own look both judge by this.
 
-import { DAY } from '../fields/quantities';
 import type { Rule, Timeouts } from '../model/config';
 import type { LogOffsets } from '../model/snapshot';
+import type { ResetRisk } from '../model/status';
+import { DAY } from '../model/time';
 import { duration } from '../wording/figures';
 
 /** A partition that has had no record for this long is unlikely to get one in the seconds that a rebalance takes. */
@@ -11,15 +12,6 @@ export const IDLE_MS = 2 * DAY;
 
 /** A stop leaves every partition unowned for minutes. A restart or a resize is a rebalance. */
 export type Disruption = 'stop' | 'rebalance';
-
-export interface ResetRisk {
-  readonly topic: string;
-  readonly partition: number;
-  readonly commit: 'none' | 'below-start' | 'past-end';
-  readonly empty: boolean;
-  /** How long the partition is known to have had no record. */
-  readonly quietMs: number;
-}
 
 /** Undefined for a commit that a consumer can start from. */
 export function unusable(committed: bigint | undefined, { start, end }: LogOffsets): ResetRisk['commit'] | undefined {

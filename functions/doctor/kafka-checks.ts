@@ -9,8 +9,8 @@ import { connectionFor } from '../kafka/secrets';
 import type { ClusterConfig, Config, Rule } from '../model/config';
 import { ruleFor } from '../model/matching';
 import type { Snapshot } from '../model/snapshot';
-import { listed } from '../reports/sentences';
 import { plural } from '../wording/figures';
+import { listed } from '../wording/lists';
 import { attempt, type Finding, failed, failureOf, ok, warning } from './finding';
 
 const STAGES: Record<Stage, { readonly what: string; readonly fix: string }> = {

@@ -5,9 +5,9 @@ import { paginateListSubscriptionsByTopic, type SNSClient, type Subscription } f
 import type { Config } from '../model/config';
 import { type Deployment, functionName } from '../model/deployment';
 import { alarmName, RULE_ALARMS } from '../model/names';
-import { listed } from '../reports/sentences';
 import type { Table } from '../store/table';
 import { plural } from '../wording/figures';
+import { listed } from '../wording/lists';
 import { attempt, EXAMINATION_MS, examine, type Finding, failed, isDenial, ok, warning } from './finding';
 import { checkClusters } from './kafka-checks';
 import { checkTargets, type TargetReach } from './target-checks';

@@ -7,7 +7,7 @@ import { readLedgers } from '../store/ledgers';
 import { readShards } from '../store/statuses';
 import type { Table } from '../store/table';
 import type { TargetClients } from '../targets/drivers';
-import { readServices } from '../targets/services';
+import { readServices } from '../targets/read-drivers';
 import { duration } from '../wording/figures';
 import { attempt, EXAMINATION_MS, examine, type Finding, failed, ok, warning } from './finding';
 import { checkClusters } from './kafka-checks';

@@ -3,10 +3,12 @@
 import pLimit from 'p-limit';
 import type { Parameters } from '../aws/parameters';
 import { writesOf } from '../config/writes';
-import { SECOND } from '../fields/quantities';
 import type { ActionType, Config, Rule, TargetConfig } from '../model/config';
-import { ruleFor, targetKey } from '../model/matching';
-import { type Target, TargetRefusal, type TargetState } from '../targets/target';
+import { ruleFor } from '../model/matching';
+import { TargetRefusal } from '../model/refusal';
+import { SECOND } from '../model/time';
+import { targetKey } from '../targets';
+import type { Target, TargetState } from '../targets/target';
 import { plural } from '../wording/figures';
 import { attempt, type Finding, failed, ok, warning } from './finding';
 

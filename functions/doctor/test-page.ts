@@ -2,8 +2,8 @@
 // channel and leaves a receipt in the table, for which the CLI waits.
 
 import type { SNSMessage } from 'aws-lambda';
-import { DAY } from '../fields/quantities';
 import type { Deployment } from '../model/deployment';
+import { DAY } from '../model/time';
 import type { Publish } from '../notify/publisher';
 import { doctorAlarmName } from '../notify/watchdog';
 import { sendTrialPage, type TrialResult } from '../notify/wording/test-page';

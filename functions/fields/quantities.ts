@@ -1,9 +1,6 @@
 // Durations and counts, as people type them.
 
-export const SECOND = 1000;
-export const MINUTE = 60 * SECOND;
-export const HOUR = 60 * MINUTE;
-export const DAY = 24 * HOUR;
+import { DAY, HOUR, MINUTE, SECOND } from '../model/time';
 
 /** Its message reads on from the value: `"10"` + ` has no unit`. */
 export class Unreadable extends Error {

@@ -2,9 +2,10 @@
 // cannot read, and describes itself for the JSON Schema.
 
 import * as z from 'zod';
+import { DAY } from '../model/time';
 import { splitList } from './brokers';
 import { alternatives, nearest, show, spelling } from './problems';
-import { DAY, formatDuration, parseCount, parseDuration, Unreadable } from './quantities';
+import { formatDuration, parseCount, parseDuration, Unreadable } from './quantities';
 
 export type Field<T> = z.ZodType<T, unknown>;
 

@@ -1,6 +1,6 @@
 // What the rest of Lagwarden may ask of Kafka.
 
-import type { Probe, ProbeRequest, Snapshot } from '../model/snapshot';
+import type { Commit, Probe, ProbeRequest, Snapshot } from '../model/snapshot';
 
 /** Connections to one cluster. Every call ends by the deadline that it was opened with. */
 export interface KafkaCluster {
@@ -29,12 +29,6 @@ export interface Selection {
   readonly wants?: (group: string) => boolean;
   /** Topics to read even if no selected group shows them: Kafka hides commits on topics that we may not describe. */
   readonly topics?: readonly string[];
-}
-
-export interface Commit {
-  readonly topic: string;
-  readonly partition: number;
-  readonly offset: bigint;
 }
 
 export interface CommitResult extends Commit {

@@ -1,9 +1,10 @@
 // The only write: one OffsetCommit from outside the group. Unlike kafkajs's setOffsets, it never joins the group.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Commit } from '../model/snapshot';
 import { MAX_OFFSET } from '../model/snapshot';
 import type { Broker, Brokers } from './brokers';
-import type { Commit, CommitResult } from './cluster';
+import type { CommitResult } from './cluster';
 import { Failure, patienceMs, UNANSWERED } from './failure';
 import { describeGroups } from './protocol/describe-groups';
 import { findCoordinator } from './protocol/find-coordinator';

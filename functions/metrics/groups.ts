@@ -4,8 +4,8 @@ import type { Rule } from '../model/config';
 import { lagOf } from '../model/lag';
 import { dimensionValue, groupDimensions, ruleDimensions } from '../model/names';
 import { isUnreadable, type Snapshot } from '../model/snapshot';
-import type { ClusterStatus, GroupStatus } from '../model/status';
-import { type Figures, figuresOf, type PatternFigures, worstIncidents } from './patterns';
+import type { ClusterStatus, Figures, GroupStatus, PatternFigures } from '../model/status';
+import { figuresOf, worstIncidents } from './patterns';
 
 export interface Metric {
   readonly name: string;

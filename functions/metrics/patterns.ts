@@ -1,24 +1,9 @@
 // A pattern rule's alarms watch one series for all its groups, and those may be spread over several shards.
 
 import type { Rule } from '../model/config';
-import type { ClusterStatus, GroupStatus, Severity } from '../model/status';
+import type { ClusterStatus, Figures, GroupStatus, PatternFigures, Severity } from '../model/status';
 
 const WORST_INCIDENTS = 10;
-
-/** Null is unknown, and is not published. */
-export interface Figures {
-  readonly lag: number | null;
-  readonly growth: number | null;
-  readonly timeLagSeconds: number | null;
-  readonly severity: Severity | null;
-}
-
-/** The worst values among one shard's groups of a pattern rule. Shards learn each other's from the table. */
-export interface PatternFigures extends Figures {
-  readonly rule: string;
-  /** The worst first. */
-  readonly incidents: readonly (Figures & { readonly group: string })[];
-}
 
 export function figuresOf(status: GroupStatus, rule: Rule): Figures {
   const { lag, growth, timeLagSeconds, severity, diagnosis, incident } = status;

@@ -1,7 +1,7 @@
 // What Lagwarden has done to one target, and what it still owes it. Times are epoch milliseconds.
 
 import type { ActionType, TargetConfig } from './config';
-import type { Plan } from './decision';
+import type { Plan } from './plan';
 import type { OffsetRange } from './snapshot';
 
 export interface Ledger {
@@ -116,11 +116,6 @@ export function heldSince(ledger: Ledger): number | undefined {
 
 export function loanOf<Kind extends Loan['kind']>(ledger: Ledger, kind: Kind): (Loan & { kind: Kind }) | undefined {
   return ledger.loans.find((loan): loan is Loan & { kind: Kind } => loan.kind === kind);
-}
-
-/** Its task count moves with no one's doing. */
-export function isAutoScaled(target: TargetConfig | undefined): boolean {
-  return target?.type === 'ecs' && target.autoScaling;
 }
 
 export function isBorrower(one: Borrower, other: Borrower): boolean {

@@ -36,15 +36,3 @@ export function ruleFor(config: Config, cluster: string, group: string): Rule | 
 export function shardOf(group: string, shards: number): number {
   return shards === 1 ? 0 : createHash('sha256').update(group).digest().readUInt32BE() % shards;
 }
-
-/** Groups that share a service share its key, and with it one lease and one ledger. */
-export function targetKey(target: TargetConfig): string {
-  switch (target.type) {
-    case 'ecs':
-      return `ecs/${target.cluster}/${target.service}`;
-    case 'eventSourceMapping':
-      return `eventSourceMapping/${target.uuid}`;
-    case 'function':
-      return `function/${target.arn}/${target.workload}`;
-  }
-}

@@ -1,5 +1,3 @@
-import { messageOf } from '../remediation/dependencies';
-import { TargetRefusal } from '../targets/target';
 import type { Reason } from './decision';
 
 /** A reason not to go on. Any other error is taken for a passing fault, and the step is tried again. */
@@ -34,4 +32,20 @@ export function isUnreadable(error: unknown): boolean {
 /** Why `check` refuses, if it does. */
 export async function objectionOf(check: Promise<unknown>): Promise<Reason | undefined> {
   return check.then(() => undefined, reasonFor);
+}
+
+/** Nothing was changed. */
+export class TargetRefusal extends Error {
+  override readonly name = 'TargetRefusal';
+
+  constructor(
+    readonly reason: 'target-missing' | 'target-cannot' | 'target-deploying' | 'target-at-zero' | 'target-running',
+    sentence: string,
+  ) {
+    super(sentence);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }

@@ -103,3 +103,9 @@ export interface OffsetRange {
 export function isUnreadable(partition: Partition): partition is Unreadable {
   return 'error' in partition;
 }
+
+export interface Commit {
+  readonly topic: string;
+  readonly partition: number;
+  readonly offset: bigint;
+}

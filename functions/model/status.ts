@@ -1,6 +1,5 @@
 // What judgement concludes. Times are epoch milliseconds, rates are records a second, and null is unknown.
 
-import type { ResetRisk } from '../diagnosis/offset-reset';
 import type { Diagnosis } from './config';
 import type { GroupType, OffsetRange, Service } from './snapshot';
 
@@ -139,4 +138,33 @@ export interface Incident {
   /** When someone else last set the task count since it opened. */
   readonly resizedAt?: number;
   readonly closed?: { readonly at: number; readonly ending: Ending };
+}
+
+export interface ResetRisk {
+  readonly topic: string;
+  readonly partition: number;
+  readonly commit: 'none' | 'below-start' | 'past-end';
+  readonly empty: boolean;
+  /** How long the partition is known to have had no record. */
+  readonly quietMs: number;
+}
+
+/** Null is unknown, and is not published. */
+export interface Figures {
+  readonly lag: number | null;
+  readonly growth: number | null;
+  readonly timeLagSeconds: number | null;
+  readonly severity: Severity | null;
+}
+
+/** The worst values among one shard's groups of a pattern rule. Shards learn each other's from the table. */
+export interface PatternFigures extends Figures {
+  readonly rule: string;
+  /** The worst first. */
+  readonly incidents: readonly (Figures & { readonly group: string })[];
+}
+
+/** Data at risk is treated as its cause is. */
+export function causeOf(status: GroupStatus): Diagnosis {
+  return status.cause ?? status.diagnosis;
 }

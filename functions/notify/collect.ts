@@ -4,7 +4,7 @@ import type { ActionRecord, Ledger, Loan } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
 import type { StoredConversation, Subject } from '../store/notification-log';
 import type { ShardStatus } from '../store/statuses';
-import type { OnTarget } from './notifications';
+import type { OnTarget } from './group-view';
 
 /** A group or a cluster, with what is known of it. */
 export interface Matter {

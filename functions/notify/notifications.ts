@@ -1,15 +1,17 @@
 // What is worth telling people about one group, given what they have already been told.
 
-import { DAY } from '../fields/quantities';
 import type { Diagnosis, Rule } from '../model/config';
 import type { Decision, ReturnCheck } from '../model/decision';
 import { hash } from '../model/hash';
 import { type ActionRecord, isDone, type Loan, type Pause } from '../model/ledger';
 import type { GroupStatus, Incident } from '../model/status';
+import { DAY } from '../model/time';
 import { isExpectedWait } from '../policy/waiting';
-import { describePlan, ENDINGS, HEADLINES, recordsIn } from '../reports/sentences';
+import { describePlan, ENDINGS, HEADLINES } from '../reports/sentences';
 import type { Memory } from '../store/notification-log';
 import { duration } from '../wording/figures';
+import { recordsIn } from '../wording/ranges';
+import type { Fact, GroupView, News } from './group-view';
 import type { Page } from './page';
 import { actionFacts, heldFacts, neighbourFacts, returnable, WEEK_MS } from './wording/action-facts';
 
@@ -19,55 +21,6 @@ const WAITING = 'waiting';
 
 /** How much a loss must have grown to be paged again at once, to be paged after half a window, and to get a notice. */
 const GROWTH = { sharp: 10, large: 2, notable: 1.25 } as const;
-
-/** `on` is the key of the target whose ledger holds it. */
-export type OnTarget<T> = T & { readonly on: string };
-
-/** All that one run knows of one group. */
-export interface GroupView {
-  readonly now: number;
-  readonly cluster: string;
-  readonly group: string;
-  /** Absent once no rule matches the group. */
-  readonly rule?: Rule;
-  readonly status?: GroupStatus;
-  readonly decision?: Decision;
-  readonly alarmed: boolean;
-  /** The group's own, oldest first. */
-  readonly actions: readonly OnTarget<ActionRecord>[];
-  /** Other groups' actions on the same target that may have cost this group records. */
-  readonly costly: readonly ActionRecord[];
-  readonly loans: readonly OnTarget<Loan>[];
-  /** Absent when this run did not look. */
-  readonly returnCheck?: ReturnCheck;
-  readonly pause?: Pause;
-  /** The last status of an incident that has ended, perhaps some samples ago. */
-  readonly ended?: GroupStatus;
-}
-
-/** Something true now. It is told once, because its key is remembered. */
-export interface Fact {
-  readonly key: string;
-  readonly urgency: Page['urgency'];
-  readonly headline: string;
-  /** It may be a wobble: not worth a message of its own yet. */
-  readonly unripe?: boolean;
-  readonly action?: ActionRecord;
-  /** A loan that is overdue. */
-  readonly loan?: Loan;
-}
-
-export interface News {
-  readonly kind: Page['kind'];
-  readonly urgency: Page['urgency'];
-  readonly headline: string;
-  readonly incident?: Incident;
-  /** The actions that it reports. */
-  readonly actions: readonly ActionRecord[];
-  readonly overdue: boolean;
-  /** Incidents paged in the last week, this one included. */
-  readonly incidentsThisWeek: number;
-}
 
 const QUIET: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
 

@@ -2,10 +2,10 @@
 // there, and a paging tool would keep it open for ever.
 
 import pLimit from 'p-limit';
-import { MINUTE } from '../fields/quantities';
 import type { Config } from '../model/config';
 import type { Deployment } from '../model/deployment';
 import { ruleFor } from '../model/matching';
+import { MINUTE } from '../model/time';
 import {
   type Conversation,
   type Memory,

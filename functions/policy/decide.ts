@@ -2,11 +2,13 @@
 
 import { isUnprompted, triedInIncident } from '../actions/tried';
 import type { Actions, ActionType } from '../model/config';
-import type { Decision, Plan, Reason, Situation } from '../model/decision';
+import type { Decision, Reason, Situation } from '../model/decision';
 import { isDone } from '../model/ledger';
+import type { Plan } from '../model/plan';
+import { causeOf } from '../model/status';
 import { coolingDown, forbidden, overBudget, shortHanded, sideDoor, stopTimedOut, unsafe, unsettled } from './guards';
 import { type Option, PLANNERS } from './plans';
-import { causeOf, fitting } from './playbook';
+import { fitting } from './playbook';
 import { dueReturn, overridden } from './reverts';
 import { isLasting, lacksCommit } from './waiting';
 

@@ -2,11 +2,11 @@
 
 import { isUnprompted, tried, triedInIncident } from '../actions/tried';
 import { type Disruption, describeExpiry, describeRisk, longestStopMs } from '../diagnosis/offset-reset';
-import { DAY } from '../fields/quantities';
 import type { ActionLimits, ActionType } from '../model/config';
 import type { Reason, Situation } from '../model/decision';
 import { loanOf, RECORDS_AT_RISK, underWay } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
+import { DAY } from '../model/time';
 import { clock, duration, plural } from '../wording/figures';
 
 /** Two samples may be missed, and the third late. */

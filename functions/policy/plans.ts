@@ -4,12 +4,14 @@
 import { capacityOf, fleetOf, tasksToDrain } from '../actions/scale/sizing';
 import { isUnprompted, tried, triedInIncident } from '../actions/tried';
 import type { Actions, ActionType } from '../model/config';
-import type { Plan, Reason, Situation } from '../model/decision';
-import { isAutoScaled, isBorrower, loanOf } from '../model/ledger';
+import type { Reason, Situation } from '../model/decision';
+import { isBorrower, loanOf } from '../model/ledger';
+import type { Plan } from '../model/plan';
 import type { TopicStatus } from '../model/status';
+import { causeOf } from '../model/status';
+import { isAutoScaled } from '../targets';
 import { duration, plural, rate } from '../wording/figures';
 import { isUnsampled, tasksMissing } from './guards';
-import { causeOf } from './playbook';
 
 /** With a plan, the reason is why it should help. */
 export type Option = Reason & { readonly plan?: Plan };

@@ -1,5 +1,6 @@
 import type { ActionType, Diagnosis, Rule } from '../model/config';
 import type { GroupStatus } from '../model/status';
+import { causeOf } from '../model/status';
 
 /** What may help with each diagnosis, gentlest first. Any other diagnosis needs a person. */
 export const PLAYBOOK: Readonly<Partial<Record<Diagnosis, readonly ActionType[]>>> = {
@@ -14,11 +15,6 @@ export const PLAYBOOK: Readonly<Partial<Record<Diagnosis, readonly ActionType[]>
   'rebalance-loop': ['restart'],
   'catching-up': ['skip'],
 };
-
-/** Data at risk is treated as its cause is. */
-export function causeOf(status: GroupStatus): Diagnosis {
-  return status.cause ?? status.diagnosis;
-}
 
 export function fitting(rule: Rule, status: GroupStatus): readonly ActionType[] {
   return rule.playbook[status.diagnosis] ?? rule.playbook[causeOf(status)] ?? PLAYBOOK[causeOf(status)] ?? [];

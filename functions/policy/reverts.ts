@@ -4,12 +4,13 @@ import { fewest, fleetOf } from '../actions/scale/sizing';
 import { triedByGroup } from '../actions/tried';
 import type { Diagnosis } from '../model/config';
 import type { Decision, Reason, Situation } from '../model/decision';
-import { isAutoScaled, isBorrower, isDone, loanOf, type ParameterLoan, type TaskLoan } from '../model/ledger';
+import { isBorrower, isDone, loanOf, type ParameterLoan, type TaskLoan } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
+import { causeOf } from '../model/status';
+import { isAutoScaled } from '../targets';
 import { plural, rate } from '../wording/figures';
 import { partial, stale, unreadable } from './guards';
 import type { Option } from './plans';
-import { causeOf } from './playbook';
 
 /** The group is reading as fast as it can, so its output is its capacity. */
 const SATURATED: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition', 'slowed'];

@@ -20,7 +20,3 @@ export interface World {
   /** Notes an error that will be tried again. */
   warn(notice: string, error: unknown): void;
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

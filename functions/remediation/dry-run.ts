@@ -5,10 +5,10 @@ import { emptyHistory, type History, wantedProbes } from '../diagnosis/history';
 import type { Config, Rule } from '../model/config';
 import type { Decision, Situation } from '../model/decision';
 import { type Ledger, loanOf } from '../model/ledger';
-import { targetKey } from '../model/matching';
 import type { ProbeRequest, Service, Snapshot } from '../model/snapshot';
 import type { ClusterStatus, GroupStatus } from '../model/status';
 import { decide } from '../policy/decide';
+import { targetKey } from '../targets';
 import { pretend, withStandbyProgress } from './pretend';
 
 export interface Step {

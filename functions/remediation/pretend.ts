@@ -1,10 +1,11 @@
 // What a plan would leave in the ledger had it been carried out at once, and worked.
 
-import { DAY } from '../fields/quantities';
-import type { Plan, Situation } from '../model/decision';
+import type { Situation } from '../model/decision';
 import { lagOf } from '../model/lag';
 import { type ActionRecord, isBorrower, type Ledger, type Loan, loanOf } from '../model/ledger';
+import type { Plan } from '../model/plan';
 import { isUnreadable, type OffsetRange, type Snapshot } from '../model/snapshot';
+import { DAY } from '../model/time';
 
 const WEEK = 7 * DAY;
 

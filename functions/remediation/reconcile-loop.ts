@@ -1,6 +1,6 @@
 // An invocation by the schedule or an alarm: rounds, for as long as there is something to follow.
 
-import { messageOf } from './dependencies';
+import { messageOf } from '../model/refusal';
 import { type Aftermath, type Launch, playRound, type Surroundings } from './reconcile-pass';
 import { RESERVE_MS } from './runner/runner';
 

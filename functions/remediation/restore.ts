@@ -2,12 +2,13 @@
 // the ledgers alone, so it needs no rule and no broker.
 
 import { type ActionRecord, type Borrower, type Ledger, type Loan, underWay } from '../model/ledger';
-import { targetKey } from '../model/matching';
 import type { Holding, RestoreResponse } from '../model/payloads';
-import { Refusal } from '../model/refusal';
-import { describeLoan, describePlan, listed } from '../reports/sentences';
+import { messageOf, Refusal } from '../model/refusal';
+import { describeLoan, describePlan } from '../reports/sentences';
 import { readLedgerItem, readLedgerItems, type StoredLedger } from '../store/ledgers';
-import { messageOf, type World } from './dependencies';
+import { targetKey } from '../targets';
+import { listed } from '../wording/lists';
+import type { World } from './dependencies';
 import { returnOf } from './orphaned-overrides';
 import { isLeased } from './runner/lease';
 import { RESERVE_MS, resume, type Stopped, start } from './runner/runner';

@@ -3,7 +3,8 @@
 import type { OffsetRange } from '../model/snapshot';
 import type { IncidentRecord, TimelinePoint } from '../store/incident-record';
 import type { JournalEntry } from '../store/journal';
-import { capitalised, describePlan, ENDINGS, HEADLINES, OUTCOMES } from './sentences';
+import { capitalised } from '../wording/lists';
+import { describePlan, ENDINGS, HEADLINES, OUTCOMES } from './sentences';
 
 export interface PostMortem {
   readonly record: IncidentRecord;

@@ -1,11 +1,12 @@
 // How plans, actions, loans and gaps are put into words, alike in pages, the report and the terminal.
 
 import type { Diagnosis } from '../model/config';
-import type { Plan } from '../model/decision';
 import type { ActionRecord, Loan, Pause } from '../model/ledger';
+import type { Plan } from '../model/plan';
 import type { OffsetRange, Service } from '../model/snapshot';
 import type { Ending, Gap, GroupStatus } from '../model/status';
 import { count, duration, exact, moment, plural } from '../wording/figures';
+import { listed } from '../wording/lists';
 
 export const HEADLINES: Readonly<Record<Diagnosis, string>> = {
   healthy: 'keeping up',
@@ -36,24 +37,6 @@ export const ENDINGS: Readonly<Record<Ending, string>> = {
   lost: 'records were lost',
   closed: 'closed by hand',
 };
-
-/** "a, b, c and 4 more". `total` is for items that are themselves a sample. */
-export function listed(items: readonly string[], limit = 3, total: number = items.length): string {
-  const shown = items.slice(0, limit);
-  return total > shown.length ? `${shown.join(', ')} and ${count(total - shown.length)} more` : shown.join(', ');
-}
-
-export function recordsIn(ranges: readonly OffsetRange[]): bigint {
-  return ranges.reduce((sum, { from, to }) => sum + (to - from), 0n);
-}
-
-/** "1,200 records on 2 partitions (clicks/0 offsets 100-699, ...)". The offsets shown are inclusive. */
-export function describeRanges(ranges: readonly OffsetRange[]): string {
-  const records = recordsIn(ranges);
-  const partitions = new Set(ranges.map(({ topic, partition }) => `${topic}/${partition}`)).size;
-  const examples = ranges.map(({ topic, partition, from, to }) => `${topic}/${partition} offsets ${from}-${to - 1n}`);
-  return `${exact(records)} ${records === 1n ? 'record' : 'records'} on ${plural(partitions, 'partition')} (${listed(examples)})`;
-}
 
 /** What the skips among `actions` dropped. One that failed part way counts: its offsets may have moved. */
 export function droppedBy(actions: readonly ActionRecord[]): OffsetRange[] {
@@ -130,8 +113,4 @@ export function describePause({ cluster, group, until, reason, by }: Pause): str
 
 export function describeGap({ what, error, count: total, examples }: Gap): string {
   return `${plural(total, what)} could not be read: ${error} (${listed(examples, 3, total)})`;
-}
-
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
 }

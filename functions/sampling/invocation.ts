@@ -1,8 +1,8 @@
 // A schedule fires at most once a minute, so one invocation takes all the rounds of its minute.
 
 import { logger } from '../aws/logger';
-import { MINUTE } from '../fields/quantities';
 import type { ClusterConfig, Config } from '../model/config';
+import { MINUTE } from '../model/time';
 import type { ShardId } from '../store/manifest';
 import type { ShardSampler } from './shard-sampler';
 

@@ -5,12 +5,13 @@ import { logger } from '../aws/logger';
 import { wantedProbes } from '../diagnosis/history';
 import type { KafkaCluster } from '../kafka/cluster';
 import type { ClusterConfig, Config, TargetConfig } from '../model/config';
-import { ruleFor, targetKey } from '../model/matching';
+import { ruleFor } from '../model/matching';
 import type { Service, Snapshot } from '../model/snapshot';
 import type { ShardId } from '../store/manifest';
 import { isInShard, type ShardState } from '../store/shard-state';
+import { targetKey } from '../targets';
 import type { TargetClients } from '../targets/drivers';
-import { readServices } from '../targets/services';
+import { readServices } from '../targets/read-drivers';
 
 export type OpenKafka = (cluster: ClusterConfig, deadline: number) => Promise<KafkaCluster>;
 

@@ -1,9 +1,9 @@
 // What operators ask for without a deploy: pauses, and closing an incident by hand. Only people write these.
 
-import { DAY } from '../fields/quantities';
 import type { Pause } from '../model/ledger';
 import { globMatches } from '../model/matching';
 import { dimensionValue } from '../model/names';
+import { DAY } from '../model/time';
 import { decodeJson, encodeJson } from './json';
 import type { Key, Table } from './table';
 

@@ -1,7 +1,7 @@
 // An open incident's record is part of its shard's state. Once closed it moves to items of its own, the archive.
 
-import { DAY } from '../fields/quantities';
 import { dimensionValue } from '../model/names';
+import { DAY } from '../model/time';
 import { packJson, unpackJson } from './compression';
 import type { IncidentRecord } from './incident-record';
 import { readPartOfEach } from './statuses';

@@ -1,10 +1,11 @@
 // The record of every decision and step: who or what asked, why, before and after.
 
 import { createHash } from 'node:crypto';
-import { DAY } from '../fields/quantities';
-import type { Decision, Plan, Reason } from '../model/decision';
+import type { Decision, Reason } from '../model/decision';
 import type { Borrower, LostRange, Outcome } from '../model/ledger';
+import type { Plan } from '../model/plan';
 import type { OffsetRange } from '../model/snapshot';
+import { DAY } from '../model/time';
 import { decodeJson, encodeJson } from './json';
 import type { Table } from './table';
 

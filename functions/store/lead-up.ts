@@ -1,8 +1,8 @@
 // Every group's figures from the rounds before, so that an incident's timeline can start before the incident does.
 // Each round's are written once and read only when an incident opens, so they cost next to nothing.
 
-import { HOUR } from '../fields/quantities';
 import type { ClusterStatus } from '../model/status';
+import { HOUR } from '../model/time';
 import { packJson, unpackJson } from './compression';
 import { pointOf, type TimelinePoint } from './incident-record';
 import { type Manifest, readParts } from './manifest';

@@ -1,11 +1,10 @@
 // One item for each target that was ever acted on. It holds the lease too, so that each write proves the lease.
 
-import type { Commit } from '../kafka/cluster';
 import type { Actions, Timeouts } from '../model/config';
 import type { Reason } from '../model/decision';
 import type { Borrower, Ledger, Outcome } from '../model/ledger';
-import { targetKey } from '../model/matching';
-import type { OffsetRange } from '../model/snapshot';
+import type { Commit, OffsetRange } from '../model/snapshot';
+import { targetKey } from '../targets';
 import type { Change, Restart } from '../targets/target';
 import { packJson, unpackJson } from './compression';
 import type { JournalEntry } from './journal';

@@ -2,7 +2,7 @@
 // small manifest says which chunks, at which revisions, are the state. Replacing the manifest commits all at once.
 
 import pLimit from 'p-limit';
-import type { PatternFigures } from '../metrics/patterns';
+import type { PatternFigures } from '../model/status';
 import { packJson, unpackJson } from './compression';
 import type { Key, StoredItem, Table } from './table';
 

@@ -1,7 +1,7 @@
 // What people have been told, and the messages that still have to reach them.
 
 import { createHash } from 'node:crypto';
-import { DAY } from '../fields/quantities';
+import { DAY } from '../model/time';
 import { decodeJson, encodeJson } from './json';
 import type { StoredItem, Table } from './table';
 

@@ -1,7 +1,8 @@
 // What every kind of target checks before it plans, and which settings it may then write. No AWS service here has a
 // compare-and-set, so each write follows a read as closely as it can.
 
-import { type Change, isSet, type Settings, TargetRefusal, type TargetState } from './target';
+import { TargetRefusal } from '../model/refusal';
+import { type Change, isSet, type Settings, type TargetState } from './target';
 
 type Name = keyof Settings;
 

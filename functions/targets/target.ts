@@ -2,6 +2,7 @@
 // `Change`, which the caller stores; `apply` and `revert` then work from that value alone, and may be repeated.
 
 import type { TargetView } from '../model/decision';
+import { TargetRefusal } from '../model/refusal';
 
 /** All that Lagwarden ever sets on a target. Each kind of target has some of these. */
 export interface Settings {
@@ -70,18 +71,6 @@ export interface Target {
   revert(change: Change): Promise<Outcome>;
   /** Replaces the tasks, unless someone has just set none, or a deployment newer than the intent has replaced them. */
   restart(intent: Restart): Promise<void>;
-}
-
-/** Nothing was changed. */
-export class TargetRefusal extends Error {
-  override readonly name = 'TargetRefusal';
-
-  constructor(
-    readonly reason: 'target-missing' | 'target-cannot' | 'target-deploying' | 'target-at-zero' | 'target-running',
-    sentence: string,
-  ) {
-    super(sentence);
-  }
 }
 
 /** Whether every one of `wanted` has that value now. With a change's `to`: whether it is still ours. */

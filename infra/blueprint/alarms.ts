@@ -1,6 +1,6 @@
 // Every alarm is plain: one metric, no math. The sampler has already confirmed what it publishes.
 
-import { formatDuration, MINUTE } from '../../functions/fields/quantities';
+import { formatDuration } from '../../functions/fields/quantities';
 import {
   clusterDimensions,
   deploymentDimensions,
@@ -11,6 +11,7 @@ import {
 import type { ClusterConfig, Config, Rule } from '../../functions/model/config';
 import { functionName } from '../../functions/model/deployment';
 import { alarmName, ruleDimensions, templateName } from '../../functions/model/names';
+import { MINUTE } from '../../functions/model/time';
 import { doctorAlarmName, watchdogAlarmName } from '../../functions/notify/watchdog';
 
 export interface AlarmPlan {

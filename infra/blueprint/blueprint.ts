@@ -1,8 +1,8 @@
 // What a configuration deploys, in plain values. The construct renders it and `lagwarden check` prints it, so
 // nothing in this folder imports the CDK.
 
-import { MINUTE } from '../../functions/fields/quantities';
 import type { Config } from '../../functions/model/config';
+import { MINUTE } from '../../functions/model/time';
 import { type AlarmPlan, doctorAlarmPlan, ruleAlarmPlans, watchdogAlarmPlans } from './alarms';
 import type { Grant, Places } from './grant';
 import { deployedLength, packPolicies } from './packing';

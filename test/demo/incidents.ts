@@ -2,12 +2,12 @@
 
 import assert from 'node:assert/strict';
 import type { ActionRecord } from '../../functions/model/ledger';
-import { targetKey } from '../../functions/model/matching';
 import { RULE_ALARMS } from '../../functions/model/names';
 import type { OffsetRange } from '../../functions/model/snapshot';
 import type { Ending } from '../../functions/model/status';
 import { listIncidents } from '../../functions/store/incidents';
 import { readLedgers } from '../../functions/store/ledgers';
+import { targetKey } from '../../functions/targets';
 import { exact } from '../../functions/wording/figures';
 import { waitFor } from '../harness/wait';
 import { type Group, latestStatuses, type Shop, TASK_CAPACITY, TOPICS, USUAL_TASKS } from './shop';

@@ -1,5 +1,6 @@
 import { parseConfig } from '../../functions/config/parse';
-import { runStep, type Surroundings } from '../../functions/deploy/guard';
+import type { Surroundings } from '../../functions/deploy/dependencies';
+import { runStep } from '../../functions/deploy/guard';
 import { targetsLosingRights } from '../../functions/deploy/permissions';
 import type { Deployment } from '../../functions/model/deployment';
 import { readDeployment } from '../../functions/store/deployment';

@@ -1,6 +1,6 @@
 // The real judgement and the policy together, on what the samples alone can show.
 
-import { DAY, HOUR, MINUTE } from '../../functions/fields/quantities';
+import { DAY, HOUR, MINUTE } from '../../functions/model/time';
 import { DryRun } from '../../functions/remediation/dry-run';
 import { parseTraceLine } from '../../functions/store/trace';
 import { configWith, line, orders, START } from '../diagnosis/script';

@@ -1,7 +1,7 @@
 // Every action and every kind of target, on a real broker, through the deployed stack.
 
 import { GetParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
-import { targetKey } from '../../functions/model/matching';
+import { targetKey } from '../../functions/targets';
 import { expectCallsAllowed } from '../harness/aws/permissions';
 import { waitFor } from '../harness/wait';
 import { refusedUntilCommitted } from './deployed/idle-partition';

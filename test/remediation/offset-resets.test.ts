@@ -1,6 +1,6 @@
 // No action loses a record through auto.offset.reset without saying so, and no stop loses one at all.
 
-import { DAY, HOUR } from '../../functions/fields/quantities';
+import { DAY, HOUR } from '../../functions/model/time';
 import { MINUTE, SECOND, START } from '../simulator/clock';
 import { BACKLOG, Estate } from '../simulator/estate';
 import { IDLE, RATE } from '../simulator/kafka';

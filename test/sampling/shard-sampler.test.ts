@@ -3,7 +3,7 @@ import { requestClose } from '../../functions/store/controls';
 import { MAX_TIMELINE_POINTS } from '../../functions/store/incident-record';
 import { listIncidents, readIncident } from '../../functions/store/incidents';
 import { readShards, readStatuses } from '../../functions/store/statuses';
-import { readServices } from '../../functions/targets/services';
+import { readServices } from '../../functions/targets/read-drivers';
 import { Estate, MINUTE, values } from './estate';
 
 const GROUPS = ['billing', 'audit', '__proto__', 'constructor', 'search', 'mail'];

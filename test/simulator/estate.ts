@@ -3,7 +3,6 @@
 
 import { parseConfig } from '../../functions/config/parse';
 import type { Deployment } from '../../functions/model/deployment';
-import { targetKey } from '../../functions/model/matching';
 import type { ManualResponse, RestoreResponse } from '../../functions/model/payloads';
 import type { ClusterStatus, GroupStatus } from '../../functions/model/status';
 import type { Round } from '../../functions/notify/pager';
@@ -17,6 +16,7 @@ import { readJournal } from '../../functions/store/journal';
 import { LEDGER_PK, type LedgerItem } from '../../functions/store/ledgers';
 import { MemoryTable } from '../../functions/store/memory-table';
 import type { Table } from '../../functions/store/table';
+import { targetKey } from '../../functions/targets';
 import { openTarget } from '../../functions/targets/drivers';
 import { seedShard } from '../store/seed';
 import { Clock, MINUTE, SECOND } from './clock';

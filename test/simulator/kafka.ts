@@ -1,7 +1,7 @@
 // A cluster whose producers write at a steady rate, and whose consumers run as long as their workload does.
 
-import type { Commit, Selection } from '../../functions/kafka/cluster';
-import type { Group, ProbeRequest, Snapshot } from '../../functions/model/snapshot';
+import type { Selection } from '../../functions/kafka/cluster';
+import type { Commit, Group, ProbeRequest, Snapshot } from '../../functions/model/snapshot';
 import { type Clock, SECOND, START } from './clock';
 import type { Workload } from './workload';
 

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import type { Rule } from '../../functions/model/config';
 import { type ActionRecord, underWay } from '../../functions/model/ledger';
-import { targetKey } from '../../functions/model/matching';
+import { targetKey } from '../../functions/targets';
 import { SECOND } from './clock';
 import type { Call, Estate, Invocation } from './estate';
 import { placeName } from './kafka';

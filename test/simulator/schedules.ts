@@ -1,8 +1,8 @@
 // A schedule: an estate, who invokes the remediator and when, and what goes wrong at which of its calls.
 
 import fc from 'fast-check';
-import { DAY, HOUR } from '../../functions/fields/quantities';
 import { ACTION_TYPES } from '../../functions/model/config';
+import { DAY, HOUR } from '../../functions/model/time';
 import { MINUTE, SECOND, START } from './clock';
 import { BACKLOG, type Call, Estate, type Fault } from './estate';
 import { RATE } from './kafka';

@@ -1,6 +1,6 @@
 import { ACTION_TYPES } from '../../functions/model/config';
 import { openTarget, targetClients } from '../../functions/targets/drivers';
-import { readServices } from '../../functions/targets/services';
+import { readServices } from '../../functions/targets/read-drivers';
 import { isSet } from '../../functions/targets/target';
 import type { ServiceOptions } from '../harness/aws/ecs-service';
 import { type Gateway, startGateway } from '../harness/aws/gateway';

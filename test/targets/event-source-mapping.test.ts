@@ -1,5 +1,5 @@
 import { openTarget, targetClients } from '../../functions/targets/drivers';
-import { readServices } from '../../functions/targets/services';
+import { readServices } from '../../functions/targets/read-drivers';
 import type { MappingOptions } from '../harness/aws/event-source-mapping';
 import { type Gateway, startGateway } from '../harness/aws/gateway';
 import { waitFor } from '../harness/wait';

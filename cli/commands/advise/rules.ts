@@ -1,6 +1,7 @@
 // What is wrong with a consumer's settings, and the least change that mends it.
 
-import { formatDuration, MINUTE, SECOND } from '../../../functions/fields/quantities';
+import { formatDuration } from '../../../functions/fields/quantities';
+import { MINUTE, SECOND } from '../../../functions/model/time';
 import { KAFKA_DEFAULTS, MAX_SETTING, type Settings } from './settings';
 
 /** Some batches take longer than the usual one. */

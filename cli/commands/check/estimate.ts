@@ -1,8 +1,8 @@
 // What a configuration uses in a month in which no incident is open.
 
-import { MINUTE } from '../../../functions/fields/quantities';
 import { HOLD_METRICS, SHARD_METRICS } from '../../../functions/metrics/names';
 import type { ClusterConfig, Config, Rule } from '../../../functions/model/config';
+import { MINUTE } from '../../../functions/model/time';
 import { type Blueprint, FUNCTIONS } from '../../../infra/blueprint/blueprint';
 import { MINUTES_IN_MONTH, type Usage } from './prices';
 

@@ -3,9 +3,9 @@
 import { formatDuration } from '../../../functions/fields/quantities';
 import type { Config, Rule } from '../../../functions/model/config';
 import { functionName } from '../../../functions/model/deployment';
-import { targetKey } from '../../../functions/model/matching';
-import { listed } from '../../../functions/reports/sentences';
+import { targetKey } from '../../../functions/targets';
 import { count, exact, plural } from '../../../functions/wording/figures';
+import { listed } from '../../../functions/wording/lists';
 import { printable } from '../../../functions/wording/quoting';
 import { type Blueprint, FUNCTIONS } from '../../../infra/blueprint/blueprint';
 import { paint } from '../../common/terminal/colour';

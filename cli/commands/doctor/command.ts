@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { type Check, type Finding, failed } from '../../../functions/doctor/finding';
-import { MINUTE } from '../../../functions/fields/quantities';
+import { MINUTE } from '../../../functions/model/time';
 import { plural } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
 import { openStack, type StackOptions, withStackOptions } from '../../common/stack/options';

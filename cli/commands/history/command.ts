@@ -1,8 +1,9 @@
 import { Command } from 'commander';
-import { describePlan, describeRanges } from '../../../functions/reports/sentences';
+import { describePlan } from '../../../functions/reports/sentences';
 import { type Facts, type JournalEntry, readJournal } from '../../../functions/store/journal';
 import { date, exactClock } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
+import { describeRanges } from '../../../functions/wording/ranges';
 import { requireKnown } from '../../common/stack/known-groups';
 import { openStack } from '../../common/stack/options';
 import { clusterIn, type ScopeOptions, withScopeOptions } from '../../common/stack/scope';

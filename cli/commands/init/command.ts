@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { show } from '../../../functions/fields/problems';
-import { MINUTE } from '../../../functions/fields/quantities';
 import { NAME, NAME_FIX } from '../../../functions/fields/readers';
 import type { Connection } from '../../../functions/kafka/connection';
 import type { Snapshot } from '../../../functions/model/snapshot';
+import { MINUTE } from '../../../functions/model/time';
 import { plural } from '../../../functions/wording/figures';
 import { printable, shellCommand } from '../../../functions/wording/quoting';
 import { connectionFrom, type KafkaOptions, withKafkaOptions } from '../../common/kafka/options';

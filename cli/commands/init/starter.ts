@@ -2,8 +2,8 @@
 
 import type { Connection } from '../../../functions/kafka/connection';
 import type { Group, Snapshot } from '../../../functions/model/snapshot';
-import { listed } from '../../../functions/reports/sentences';
 import { plural } from '../../../functions/wording/figures';
+import { listed } from '../../../functions/wording/lists';
 import { printable } from '../../../functions/wording/quoting';
 
 /** A named group costs four metrics and two alarms, so a large estate starts with most of it under the pattern. */

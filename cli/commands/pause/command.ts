@@ -1,9 +1,11 @@
 import { Command, Option } from 'commander';
-import { DAY, formatDuration, HOUR } from '../../../functions/fields/quantities';
+import { formatDuration } from '../../../functions/fields/quantities';
 import type { Pause } from '../../../functions/model/ledger';
-import { describePause, listed } from '../../../functions/reports/sentences';
+import { DAY, HOUR } from '../../../functions/model/time';
+import { describePause } from '../../../functions/reports/sentences';
 import { putPause } from '../../../functions/store/controls';
 import { plural } from '../../../functions/wording/figures';
+import { listed } from '../../../functions/wording/lists';
 import { printable, shellCommand } from '../../../functions/wording/quoting';
 import { pauseJson } from '../../common/overview/status-json';
 import { openStack, stackArguments } from '../../common/stack/options';

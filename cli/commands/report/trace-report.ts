@@ -8,7 +8,7 @@ import type { GroupStatus } from '../../../functions/model/status';
 import { DryRun, type Step } from '../../../functions/remediation/dry-run';
 import type { Report } from '../../../functions/reports/html/report';
 import { type PostMortem, postMortem } from '../../../functions/reports/post-mortem';
-import { droppedBy, listed } from '../../../functions/reports/sentences';
+import { droppedBy } from '../../../functions/reports/sentences';
 import {
   advanceRecord,
   hasIncident,
@@ -21,6 +21,7 @@ import { readJournal, record, recordIfNew } from '../../../functions/store/journ
 import { MemoryTable } from '../../../functions/store/memory-table';
 import type { ShardStatus } from '../../../functions/store/statuses';
 import { moment, plural } from '../../../functions/wording/figures';
+import { listed } from '../../../functions/wording/lists';
 import { scopedOverview } from '../../common/overview/scoped-overview';
 import { UsageError } from '../../common/terminal/errors';
 import { readTrace } from '../../common/traces/read';

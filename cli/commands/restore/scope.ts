@@ -1,9 +1,9 @@
 // Whose holdings a restore is to touch. They outlive their group, rule and cluster, so none of those has to exist.
 
 import { nearest, show } from '../../../functions/fields/problems';
-import { targetKey } from '../../../functions/model/matching';
 import type { RestoreScope } from '../../../functions/remediation/restore';
 import { readLedgers } from '../../../functions/store/ledgers';
+import { targetKey } from '../../../functions/targets';
 import { requireKnown } from '../../common/stack/known-groups';
 import { clusterIn, type ScopeOptions } from '../../common/stack/scope';
 import type { Stack } from '../../common/stack/stack';

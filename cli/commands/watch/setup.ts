@@ -4,11 +4,12 @@ import { SAMPLES_IN_WINDOW } from '../../../functions/config/conflicts';
 import { readConfigFile } from '../../../functions/config/file';
 import { parseConfig } from '../../../functions/config/parse';
 import { show } from '../../../functions/fields/problems';
-import { formatDuration, MINUTE, SECOND } from '../../../functions/fields/quantities';
+import { formatDuration } from '../../../functions/fields/quantities';
 import type { Connection } from '../../../functions/kafka/connection';
 import type { Config, Rule } from '../../../functions/model/config';
 import { globMatches, ruleFor } from '../../../functions/model/matching';
-import { listed } from '../../../functions/reports/sentences';
+import { MINUTE, SECOND } from '../../../functions/model/time';
+import { listed } from '../../../functions/wording/lists';
 import { connectionFrom, type KafkaOptions } from '../../common/kafka/options';
 import { UsageError } from '../../common/terminal/errors';
 

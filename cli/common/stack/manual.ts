@@ -2,8 +2,9 @@
 
 import type { ManualInvoke, ManualResponse, UndoInvoke } from '../../../functions/model/payloads';
 import { planArguments } from '../../../functions/notify/wording/commands';
-import { describePlan, describeRanges } from '../../../functions/reports/sentences';
+import { describePlan } from '../../../functions/reports/sentences';
 import { printable, shellCommand } from '../../../functions/wording/quoting';
+import { describeRanges } from '../../../functions/wording/ranges';
 import { paint, type Style } from '../terminal/colour';
 import { endWithFinding, UsageError } from '../terminal/errors';
 import { printResult } from '../terminal/output';

@@ -10,7 +10,6 @@ import { readDeployment } from '../../../functions/store/deployment';
 import { DynamoTable } from '../../../functions/store/dynamo-table';
 import type { Table } from '../../../functions/store/table';
 import { locate } from './locate';
-import type { StackOptions } from './options';
 
 /** Lambda's own limit, so that we never stop listening before a function has stopped. */
 const INVOKE_TIMEOUT_MS = 15 * 60_000;
@@ -30,7 +29,11 @@ export class Stack {
     stack,
     profile,
     region = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION,
-  }: StackOptions): Promise<Stack> {
+  }: {
+    stack?: string;
+    profile?: string;
+    region?: string;
+  }): Promise<Stack> {
     // Its notice about future Node versions is for those who install the SDK. Ours is bundled.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
     const aws = { ...(profile && { profile }), ...(region && { region }) };

@@ -1,6 +1,6 @@
 // What `replay --json` and `watch --json` print for each sample.
 
-import type { Plan } from '../../../functions/model/decision';
+import type { Plan } from '../../../functions/model/plan';
 import type { GroupStatus } from '../../../functions/model/status';
 import type { Step } from '../../../functions/remediation/dry-run';
 

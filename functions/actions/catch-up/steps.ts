@@ -1,13 +1,13 @@
 // Gives a backlog to a standby group and moves the main group to the head. Nothing is dropped, because the main
 // group moves only after the standby has been seen to read, and from then on the standby is never called back.
 
-import type { Commit } from '../../kafka/cluster';
 import { loanOf, type StandbyLoan } from '../../model/ledger';
 import { Refusal } from '../../model/refusal';
-import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
+import type { Commit, Group, OffsetRange, Snapshot } from '../../model/snapshot';
 import { standbyClaims } from '../../remediation/runner/admission';
-import type { Run } from '../../remediation/runner/run';
-import { type Action, type Next, type PlanOf, type Subject, WAIT } from '../../remediation/runner/step';
+import type { Subject } from '../../remediation/runner/permission';
+import type { Action, Run } from '../../remediation/runner/run';
+import { type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
 import {
   extent,
   moveSteps,

@@ -3,8 +3,8 @@
 import { isBorrower, loanOf, type ParameterLoan } from '../../model/ledger';
 import { isUnreadable, objectionOf, Refusal, reasonFor } from '../../model/refusal';
 import { parameterClaims } from '../../remediation/runner/admission';
-import type { Run } from '../../remediation/runner/run';
-import { type Action, FRESH_MS, type Next, type PlanOf } from '../../remediation/runner/step';
+import type { Action, Run } from '../../remediation/runner/run';
+import { FRESH_MS, type Next, type PlanOf } from '../../remediation/runner/step';
 import { requireSafeToRebalance } from '../../remediation/shared-steps/offset-reset-risk';
 import { requireSteady } from '../../remediation/shared-steps/target-checks';
 import { replaceTasks } from '../restart/steps';

@@ -1,9 +1,9 @@
 // Replaces the tasks, and watches whether the offsets that stood still move again.
 
-import type { Commit } from '../../kafka/cluster';
 import { objectionOf } from '../../model/refusal';
-import type { Run } from '../../remediation/runner/run';
-import { type Action, FRESH_MS, type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
+import type { Commit } from '../../model/snapshot';
+import type { Action, Run } from '../../remediation/runner/run';
+import { FRESH_MS, type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
 import { requireSafeToRestart } from '../../remediation/shared-steps/offset-reset-risk';
 import { committedOn, logOf, placesOf, readGroup } from '../../remediation/shared-steps/readings';
 import { requireSteady } from '../../remediation/shared-steps/target-checks';

@@ -1,15 +1,15 @@
 // Ends a group's claim on a loan, and puts back what no one else claims. It needs no rule, alarm, budget or cooldown,
 // and a return that is given up keeps the loan, so it is tried again.
 
-import { MINUTE } from '../../fields/quantities';
 import type { Timeouts } from '../../model/config';
 import { isBorrower, type Loan, loanOf, type ParameterLoan, type StandbyLoan, type TaskLoan } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
 import { failureOf, Refusal } from '../../model/refusal';
+import { MINUTE } from '../../model/time';
 import { lacksCommit } from '../../policy/waiting';
 import type { World } from '../../remediation/dependencies';
 import type { Start } from '../../remediation/runner/bookkeeping';
-import type { Run } from '../../remediation/runner/run';
+import type { Run, Steps } from '../../remediation/runner/run';
 import {
   type Effects,
   FRESH_MS,
@@ -17,7 +17,6 @@ import {
   type Next,
   type Order,
   type PlanOf,
-  type Steps,
   WAIT,
 } from '../../remediation/runner/step';
 import { requireSafeToRebalance } from '../../remediation/shared-steps/offset-reset-risk';

@@ -2,8 +2,8 @@
 
 import { type Borrower, isBorrower, loanOf, type TaskLoan } from '../../model/ledger';
 import { Refusal } from '../../model/refusal';
-import type { Run } from '../../remediation/runner/run';
-import { type Action, type Effects, FRESH_MS, type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
+import type { Action, Run } from '../../remediation/runner/run';
+import { type Effects, FRESH_MS, type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
 import { requireSafeToRebalance } from '../../remediation/shared-steps/offset-reset-risk';
 import { changedByOthers, requireRuns, requireSteady } from '../../remediation/shared-steps/target-checks';
 import { type Change, isSet } from '../../targets/target';

@@ -1,7 +1,9 @@
 // Drops the backlog of drop-tolerant topics, or the part of it that is older than `keep`.
 
 import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
-import type { Action, PlanOf, Subject } from '../../remediation/runner/step';
+import type { Subject } from '../../remediation/runner/permission';
+import type { Action } from '../../remediation/runner/run';
+import type { PlanOf } from '../../remediation/runner/step';
 import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
 import {
   clusterOf,

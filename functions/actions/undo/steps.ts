@@ -2,7 +2,9 @@
 
 import { Refusal } from '../../model/refusal';
 import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
-import type { Action, PlanOf, Subject } from '../../remediation/runner/step';
+import type { Subject } from '../../remediation/runner/permission';
+import type { Action } from '../../remediation/runner/run';
+import type { PlanOf } from '../../remediation/runner/step';
 import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
 import { committedOn, later, logOf, readGroup } from '../../remediation/shared-steps/readings';
 import { holdSteps, prepareHold, whenDrained } from '../../remediation/shared-steps/stop';

@@ -1,4 +1,4 @@
-import type { Commit } from '../cluster';
+import type { Commit } from '../../model/snapshot';
 import type { TopicPartition } from './list-offsets';
 import { groupBy, type Request } from './request';
 

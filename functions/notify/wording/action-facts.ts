@@ -1,10 +1,10 @@
 // What people should hear of a group's actions, and of what those left changed.
 
-import { DAY, MINUTE } from '../../fields/quantities';
 import { type ActionRecord, isDone, type Loan, RECORDS_AT_RISK, type StandbyLoan } from '../../model/ledger';
+import { DAY, MINUTE } from '../../model/time';
 import { describeAction } from '../../reports/sentences';
 import { plural } from '../../wording/figures';
-import type { Fact, GroupView, OnTarget } from '../notifications';
+import type { Fact, GroupView, OnTarget } from '../group-view';
 
 export const WEEK_MS = 7 * DAY;
 

@@ -2,14 +2,15 @@
 
 import { longestStopMs } from '../../diagnosis/offset-reset';
 import type { Rule } from '../../model/config';
-import type { Plan } from '../../model/decision';
 import { RECORDS_AT_RISK } from '../../model/ledger';
-import { targetKey } from '../../model/matching';
+import type { Plan } from '../../model/plan';
 import type { GroupStatus } from '../../model/status';
 import { lacksCommit } from '../../policy/waiting';
-import { describePlan, listed } from '../../reports/sentences';
+import { describePlan } from '../../reports/sentences';
+import { targetKey } from '../../targets';
 import { clock, duration, exact, exactClock } from '../../wording/figures';
-import type { GroupView, News } from '../notifications';
+import { listed } from '../../wording/lists';
+import type { GroupView, News } from '../group-view';
 import type { Step } from '../page';
 import { isStopped, stalledStandbys, stuckActions } from './action-facts';
 import type { Commands } from './commands';

@@ -3,8 +3,8 @@
 import { describeRisk } from '../../diagnosis/offset-reset';
 import type { Diagnosis } from '../../model/config';
 import type { GroupStatus } from '../../model/status';
-import { listed } from '../../reports/sentences';
 import { clock, duration } from '../../wording/figures';
+import { listed } from '../../wording/lists';
 import type { Step } from '../page';
 import type { Commands } from './commands';
 

@@ -1,7 +1,7 @@
 // When a cluster cannot be read, one message says why, in place of a page for each group.
 
-import { MINUTE } from '../../fields/quantities';
 import type { ClusterStatus } from '../../model/status';
+import { MINUTE } from '../../model/time';
 import { mergedGaps } from '../../reports/gaps';
 import { describeGap } from '../../reports/sentences';
 import type { Memory } from '../../store/notification-log';

@@ -1,7 +1,7 @@
 // The commands that pages print. Each names its stack and region, so that it works when pasted anywhere.
 
-import type { Plan } from '../../model/decision';
 import type { Deployment } from '../../model/deployment';
+import type { Plan } from '../../model/plan';
 import type { Command } from '../page';
 
 /** A longer name would crowd a chat message out, and an argument cannot hold a NUL. */

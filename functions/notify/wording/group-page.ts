@@ -8,13 +8,13 @@ import {
   describeAge,
   describeLoan,
   describePause,
-  describeRanges,
   describeService,
   droppedBy,
-  listed,
 } from '../../reports/sentences';
 import { clock, count, duration, moment, plural, rate } from '../../wording/figures';
-import type { GroupView, News } from '../notifications';
+import { listed } from '../../wording/lists';
+import { describeRanges } from '../../wording/ranges';
+import type { GroupView, News } from '../group-view';
 import type { Draft, Step } from '../page';
 import { restartsBy, returnable, stuckActions } from './action-facts';
 import { approvalStep, repairSteps } from './action-steps';

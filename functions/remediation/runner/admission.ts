@@ -2,9 +2,9 @@
 // An action writes itself down before it looks at the others, so of two that start together at least one sees both.
 
 import { type Ledger, type Loan, underWay } from '../../model/ledger';
-import { targetKey } from '../../model/matching';
 import { Refusal } from '../../model/refusal';
 import { type LedgerItem, readLedgerItems } from '../../store/ledgers';
+import { targetKey } from '../../targets';
 import { plural } from '../../wording/figures';
 import type { Run } from './run';
 import { FRESH_MS } from './step';

@@ -1,7 +1,7 @@
 // What starting, stepping and finishing do to a ledger's item. Pure.
 
-import { DAY } from '../../fields/quantities';
 import { type ActionRecord, underWay } from '../../model/ledger';
+import { DAY } from '../../model/time';
 import type { JournalEntry } from '../../store/journal';
 import type { LedgerItem, Progress } from '../../store/ledgers';
 import { ADMIT } from './admission';

@@ -1,16 +1,24 @@
 // What the policy has judged already, judged again from the table before every step that goes forward.
 
 import type { Config, Rule } from '../../model/config';
-import type { Plan } from '../../model/decision';
 import { type ActionRecord, type Ledger, type Pause, rightFor } from '../../model/ledger';
-import { ruleFor, targetKey } from '../../model/matching';
+import { ruleFor } from '../../model/matching';
+import type { Plan } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
 import { covers, pauseFor, readPauses } from '../../store/controls';
 import { readDeployment } from '../../store/deployment';
 import { readStatuses } from '../../store/statuses';
+import { targetKey } from '../../targets';
 import { moment } from '../../wording/figures';
 import type { World } from '../dependencies';
-import type { Subject } from './step';
+
+/** A group under its rule as deployed now. */
+export interface Subject {
+  readonly world: World;
+  readonly config: Config;
+  readonly rule: Rule;
+  readonly group: string;
+}
 
 type Wanted = Pick<ActionRecord, 'cluster' | 'group' | 'plan' | 'manual'>;
 

@@ -1,16 +1,17 @@
 // An unfinished action, as one try at one of its steps sees it.
 
-import type { Plan } from '../../model/decision';
-import type { ActionRecord } from '../../model/ledger';
+import type { ActionRecord, Ledger } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
+import type { Plan } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
 import { readDeployment } from '../../store/deployment';
 import type { LedgerItem, Progress } from '../../store/ledgers';
 import type { Target } from '../../targets/target';
 import { duration } from '../../wording/figures';
 import type { World } from '../dependencies';
+import type { Subject } from './permission';
 import { requirePermission } from './permission';
-import type { Next, Subject } from './step';
+import type { Next, Order } from './step';
 
 export interface Attempt {
   /** The step has not run before, here or anywhere, so its change cannot have been made. */
@@ -84,3 +85,14 @@ export class Run<P extends Plan = Plan> {
     return { wait: true, progress: { steady: seen === undefined ? undefined : { seen, since: this.world.now() } } };
   }
 }
+
+export interface Action<P extends Plan = Plan> {
+  /** Measures again, changes nothing, and throws a refusal or says what to start from. A dry run ends here. */
+  prepare(subject: Subject, order: Order<P>, ledger: Ledger): Promise<Partial<Progress>>;
+  /** The step that follows admission. */
+  readonly first: string;
+  readonly steps: Steps<P>;
+}
+
+/** A step that throws a refusal ends the action, through `release` if the target is held. */
+export type Steps<P extends Plan = Plan> = Readonly<Record<string, (run: Run<P>) => Promise<Next>>>;

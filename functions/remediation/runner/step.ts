@@ -3,14 +3,16 @@
 
 import { createHash } from 'node:crypto';
 import type { Config, Rule, TargetConfig } from '../../model/config';
-import type { Decision, Plan, Reason } from '../../model/decision';
+import type { Decision, Reason } from '../../model/decision';
 import type { ActionRecord, Borrower, Ledger, Loan, Outcome } from '../../model/ledger';
+import type { Plan } from '../../model/plan';
 import type { OffsetRange } from '../../model/snapshot';
 import type { GroupStatus } from '../../model/status';
 import type { Facts } from '../../store/journal';
 import { encodeJson } from '../../store/json';
 import type { LedgerItem, Progress } from '../../store/ledgers';
 import type { World } from '../dependencies';
+import type { Subject } from './permission';
 import type { Run } from './run';
 
 export type PlanOf<Type extends Plan['type']> = Plan & { readonly type: Type };
@@ -27,25 +29,6 @@ export interface Order<P extends Plan = Plan> extends Borrower {
   readonly status?: GroupStatus;
   readonly forced?: Progress['forced'];
 }
-
-/** A group under its rule as deployed now. */
-export interface Subject {
-  readonly world: World;
-  readonly config: Config;
-  readonly rule: Rule;
-  readonly group: string;
-}
-
-export interface Action<P extends Plan = Plan> {
-  /** Measures again, changes nothing, and throws a refusal or says what to start from. A dry run ends here. */
-  prepare(subject: Subject, order: Order<P>, ledger: Ledger): Promise<Partial<Progress>>;
-  /** The step that follows admission. */
-  readonly first: string;
-  readonly steps: Steps<P>;
-}
-
-/** A step that throws a refusal ends the action, through `release` if the target is held. */
-export type Steps<P extends Plan = Plan> = Readonly<Record<string, (run: Run<P>) => Promise<Next>>>;
 
 /** Written in one piece: the next intent, the loans, and the journal's entry. */
 export interface Effects {

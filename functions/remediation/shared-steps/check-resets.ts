@@ -1,13 +1,13 @@
 // What `auto.offset.reset` may have passed over while an action stopped or rebalanced a target.
 
-import type { Commit } from '../../kafka/cluster';
 import { isBorrower, type LostRange, RECORDS_AT_RISK } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
-import type { Group, Snapshot } from '../../model/snapshot';
-import { describeRanges, listed } from '../../reports/sentences';
+import type { Commit, Group, Snapshot } from '../../model/snapshot';
 import { readDeployment } from '../../store/deployment';
 import type { Position } from '../../store/ledgers';
 import type { TargetState } from '../../targets/target';
+import { listed } from '../../wording/lists';
+import { describeRanges } from '../../wording/ranges';
 import { ADMIT } from '../runner/admission';
 import type { Run } from '../runner/run';
 import { digestOf, type Effects, type Next, SETTLE_MS, WAIT } from '../runner/step';

@@ -1,14 +1,14 @@
 // Moving a stopped group's offsets: commit, read back, and look again once its consumers run.
 
-import type { Commit, CommitResult } from '../../kafka/cluster';
+import type { CommitResult } from '../../kafka/cluster';
 import type { Reason } from '../../model/decision';
 import { isUnreadable, Refusal, reasonFor } from '../../model/refusal';
-import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
-import { recordsIn } from '../../reports/sentences';
+import type { Commit, Group, OffsetRange, Snapshot } from '../../model/snapshot';
 import type { Progress } from '../../store/ledgers';
 import { exact, plural } from '../../wording/figures';
-import type { Run } from '../runner/run';
-import { FRESH_MS, type Next, type Steps, WAIT } from '../runner/step';
+import { recordsIn } from '../../wording/ranges';
+import type { Run, Steps } from '../runner/run';
+import { FRESH_MS, type Next, WAIT } from '../runner/step';
 import { clusterOf, committedOn, isEmpty, logOf, nameOf, readGroup } from './readings';
 import { RELEASE, requireHeld } from './stop';
 

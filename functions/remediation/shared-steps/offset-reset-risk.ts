@@ -10,7 +10,6 @@ import {
   isDropTolerant,
   longestStopMs,
   quietIfEmpty,
-  type ResetRisk,
   unusable,
 } from '../../diagnosis/offset-reset';
 import { isPurged } from '../../diagnosis/rules/retention';
@@ -19,11 +18,12 @@ import type { Borrower, Ledger } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
 import { Refusal } from '../../model/refusal';
 import type { Group, LogOffsets, Snapshot } from '../../model/snapshot';
+import type { ResetRisk } from '../../model/status';
 import type { Position } from '../../store/ledgers';
 import { readStatuses } from '../../store/statuses';
 import type { World } from '../dependencies';
-import { runsOn } from '../runner/permission';
-import { digestOf, type Subject } from '../runner/step';
+import { runsOn, type Subject } from '../runner/permission';
+import { digestOf } from '../runner/step';
 import { committedOn, firstSince, logOf, nameOf, type Place, placesOf, readWhole } from './readings';
 
 /** They are kept in the ledger's item. Past this, a loss on the partitions furthest from retention is left to the sampler. */

@@ -12,7 +12,7 @@ import {
   type Snapshot,
 } from '../../model/snapshot';
 import type { World } from '../dependencies';
-import type { Subject } from '../runner/step';
+import type { Subject } from '../runner/permission';
 
 export interface Place {
   readonly topic: string;

@@ -1,11 +1,12 @@
 // Stopping a target until Kafka shows its group empty, and starting it again whatever happened in between.
 
-import { reasonFor } from '../../model/refusal';
+import { reasonFor, TargetRefusal } from '../../model/refusal';
 import type { Group, Snapshot } from '../../model/snapshot';
 import type { Progress } from '../../store/ledgers';
-import { type Change, isSet, type Target, TargetRefusal, type TargetState } from '../../targets/target';
-import type { Run } from '../runner/run';
-import { digestOf, FRESH_MS, type Next, type Order, SETTLE_MS, type Steps, type Subject, WAIT } from '../runner/step';
+import { type Change, isSet, type Target, type TargetState } from '../../targets/target';
+import type { Subject } from '../runner/permission';
+import type { Run, Steps } from '../runner/run';
+import { digestOf, FRESH_MS, type Next, type Order, SETTLE_MS, WAIT } from '../runner/step';
 import { anchorOvertaken } from './check-resets';
 import { requireSafeToStop } from './offset-reset-risk';
 import { isEmpty, readGroup } from './readings';

@@ -1,6 +1,6 @@
 import type { ActionType } from '../../model/config';
-import { Refusal } from '../../model/refusal';
-import { type Change, type Target, TargetRefusal, type TargetState } from '../../targets/target';
+import { Refusal, TargetRefusal } from '../../model/refusal';
+import type { Change, Target, TargetState } from '../../targets/target';
 
 /** Lagwarden yields to a deployment and to a service that someone has turned off. */
 export function requireSteady(state: TargetState, ...actions: ActionType[]): void {

@@ -3,9 +3,10 @@
 import type { OffsetRange } from '../../model/snapshot';
 import type { IncidentRecord, TimelinePoint } from '../../store/incident-record';
 import { clock, count, date, duration, exact, moment, plural, rate } from '../../wording/figures';
+import { recordsIn } from '../../wording/ranges';
 import type { Tone } from '../overview';
 import type { Happening, PostMortem } from '../post-mortem';
-import { ENDINGS, HEADLINES, recordsIn } from '../sentences';
+import { ENDINGS, HEADLINES } from '../sentences';
 import { countTicks, secondsTicks } from './axes';
 import { type Chart, type Period, percent, type Sample, timeChart } from './charts';
 import { html, type Markup } from './markup';

@@ -9,16 +9,9 @@ import {
 } from '@aws-sdk/client-application-auto-scaling';
 import { type ECSClient, type Service as EcsService, UpdateServiceCommand } from '@aws-sdk/client-ecs';
 import type { TargetConfig } from '../../model/config';
+import { TargetRefusal } from '../../model/refusal';
 import { changeTo, isEmpty, isOurs, requireAble, settingsToApply, settingsToRevert } from '../changes';
-import {
-  type Change,
-  type Outcome,
-  type Restart,
-  type Settings,
-  type Target,
-  TargetRefusal,
-  type TargetState,
-} from '../target';
+import type { Change, Outcome, Restart, Settings, Target, TargetState } from '../target';
 import { limitsOf } from './limits';
 import { describeServices, primaryDeployment, serviceState, shortName } from './state';
 

@@ -1,8 +1,8 @@
 // What an ECS service cannot do, or not without harm, by ECS's description of it.
 
 import type { Service as EcsService } from '@aws-sdk/client-ecs';
-import { SECOND } from '../../fields/quantities';
 import { ACTION_TYPES, type TargetConfig } from '../../model/config';
+import { SECOND } from '../../model/time';
 import { plural } from '../../wording/figures';
 import type { TargetState } from '../target';
 import { failedDeployment } from './state';

@@ -7,16 +7,9 @@ import {
   type LambdaClient,
   UpdateEventSourceMappingCommand,
 } from '@aws-sdk/client-lambda';
+import { TargetRefusal } from '../../model/refusal';
 import { changeTo, isEmpty, requireAble, settingsToApply, settingsToRevert } from '../changes';
-import {
-  type Change,
-  type Outcome,
-  type Restart,
-  type Settings,
-  type Target,
-  TargetRefusal,
-  type TargetState,
-} from '../target';
+import type { Change, Outcome, Restart, Settings, Target, TargetState } from '../target';
 
 const HIGHEST_MINIMUM_POLLERS = 200;
 

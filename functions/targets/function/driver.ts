@@ -3,8 +3,9 @@
 import { InvokeCommand, type LambdaClient } from '@aws-sdk/client-lambda';
 import { z } from 'zod';
 import type { TargetConfig } from '../../model/config';
+import { TargetRefusal } from '../../model/refusal';
 import { changeTo, requireAble, settingsToApply, settingsToRevert } from '../changes';
-import { type Change, type Outcome, type Restart, type Target, TargetRefusal, type TargetState } from '../target';
+import type { Change, Outcome, Restart, Target, TargetState } from '../target';
 
 const PAYLOAD_VERSION = 1;
 const MAX_QUOTED_LETTERS = 300;

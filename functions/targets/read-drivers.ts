@@ -2,11 +2,11 @@
 
 import pLimit from 'p-limit';
 import type { TargetConfig } from '../model/config';
-import { targetKey } from '../model/matching';
 import type { Service } from '../model/snapshot';
 import type { TargetClients } from './drivers';
 import { describeServices, MAX_SERVICES_PER_CALL, serviceState } from './ecs/state';
 import { EventSourceMappingTarget } from './event-source-mapping/driver';
+import { targetKey } from './index';
 
 const CONCURRENT_CALLS = 5;
 

@@ -1,0 +1,30 @@
+// What an action is to do. A plan is stored and printed, so `return` and `loan` keep their names.
+
+export type OverrideKind = 'tasks' | 'boost' | 'degrade' | 'standby';
+
+export type Plan =
+  | {
+      readonly type: 'scale';
+      readonly tasks: number;
+      readonly from: number;
+      /** The group's rate beforehand, against which the effect is checked. */
+      readonly output: number | null;
+      /** For a target that scales itself, where `tasks` and `from` are its minimum: how many pollers are at work. */
+      readonly pollers?: number;
+    }
+  | { readonly type: 'restart' }
+  | { readonly type: 'boost' | 'degrade'; readonly output: number | null }
+  | { readonly type: 'catchUp'; readonly topics: readonly string[] }
+  /** Partitions whose oldest unread record is younger than `spareSeconds` are keeping up, and are left alone. */
+  | {
+      readonly type: 'skip';
+      readonly topics: readonly string[];
+      readonly keepSeconds: number;
+      readonly spareSeconds: number;
+      /** Records stamped at this time or later are kept, as nobody has approved dropping them. */
+      readonly before?: number;
+    }
+  /** Restores the ranges that the skip with this id dropped. */
+  | { readonly type: 'undo'; readonly action: string }
+  /** The group no longer needs a loan. For tasks, `tasks` is what it still needs: the original count ends its claim. */
+  | { readonly type: 'return'; readonly loan: OverrideKind; readonly tasks?: number; readonly helped: boolean };

@@ -1,0 +1,54 @@
+import type { Rule } from '../model/config';
+import type { Decision, ReturnCheck } from '../model/decision';
+import type { ActionRecord, Loan, Pause } from '../model/ledger';
+import type { GroupStatus, Incident } from '../model/status';
+import type { Page } from './page';
+
+/** `on` is the key of the target whose ledger holds it. */
+export type OnTarget<T> = T & { readonly on: string };
+
+/** All that one run knows of one group. */
+export interface GroupView {
+  readonly now: number;
+  readonly cluster: string;
+  readonly group: string;
+  /** Absent once no rule matches the group. */
+  readonly rule?: Rule;
+  readonly status?: GroupStatus;
+  readonly decision?: Decision;
+  readonly alarmed: boolean;
+  /** The group's own, oldest first. */
+  readonly actions: readonly OnTarget<ActionRecord>[];
+  /** Other groups' actions on the same target that may have cost this group records. */
+  readonly costly: readonly ActionRecord[];
+  readonly loans: readonly OnTarget<Loan>[];
+  /** Absent when this run did not look. */
+  readonly returnCheck?: ReturnCheck;
+  readonly pause?: Pause;
+  /** The last status of an incident that has ended, perhaps some samples ago. */
+  readonly ended?: GroupStatus;
+}
+
+/** Something true now. It is told once, because its key is remembered. */
+export interface Fact {
+  readonly key: string;
+  readonly urgency: Page['urgency'];
+  readonly headline: string;
+  /** It may be a wobble: not worth a message of its own yet. */
+  readonly unripe?: boolean;
+  readonly action?: ActionRecord;
+  /** A loan that is overdue. */
+  readonly loan?: Loan;
+}
+
+export interface News {
+  readonly kind: Page['kind'];
+  readonly urgency: Page['urgency'];
+  readonly headline: string;
+  readonly incident?: Incident;
+  /** The actions that it reports. */
+  readonly actions: readonly ActionRecord[];
+  readonly overdue: boolean;
+  /** Incidents paged in the last week, this one included. */
+  readonly incidentsThisWeek: number;
+}
