@@ -11,7 +11,7 @@ import { awsClient } from './aws/client';
 import { logger } from './aws/logger';
 import { RULES_FILE } from './config/deferred';
 import { runStep } from './deploy/guard';
-import type { ConversationsInvoke, ConversationsResponse } from './deploy/notification-logs-request';
+import type { NotificationLogsInvoke, NotificationLogsResponse } from './deploy/notification-logs-request';
 import { reply } from './deploy/reply';
 import type { StepProperties } from './deploy/step';
 import { type Deployment, functionName } from './model/deployment';
@@ -30,7 +30,7 @@ export async function handler(event: CloudFormationCustomResourceEvent<StepPrope
       table: new DynamoTable(awsClient(DynamoDBClient), process.env.LAGWARDEN_TABLE as string),
       rules: readFileSync(join(__dirname, RULES_FILE), 'utf8'),
       restore,
-      askAboutConversations,
+      askAboutNotificationLogs,
       isRollingBack: () => isRollingBack(event.StackId),
       now: Date.now,
       sleep,
@@ -47,7 +47,10 @@ function restore(deployment: Deployment, targets: readonly string[] | undefined)
   return invokeRemediator(deployment, payload, RESTORE_TIMEOUT_MS);
 }
 
-function askAboutConversations(deployment: Deployment, request: ConversationsInvoke): Promise<ConversationsResponse> {
+function askAboutNotificationLogs(
+  deployment: Deployment,
+  request: NotificationLogsInvoke,
+): Promise<NotificationLogsResponse> {
   return invokeRemediator(deployment, request, CONVERSATIONS_TIMEOUT_MS);
 }
 

@@ -6,7 +6,7 @@ import { SNSClient } from '@aws-sdk/client-sns';
 import type { Context, SNSEvent } from 'aws-lambda';
 import { awsClient } from './aws/client';
 import { logger } from './aws/logger';
-import { answerAboutConversations, asksAboutConversations } from './deploy/notification-logs-request';
+import { answerAboutNotificationLogs, asksAboutNotificationLogs } from './deploy/notification-logs-request';
 import { asksForDoctor } from './doctor/finding';
 import { examineRemediator } from './doctor/remediator-checks';
 import { answerTrial } from './doctor/test-page';
@@ -16,10 +16,10 @@ import { Pager } from './notify/pager';
 import { snsPublisher } from './notify/publisher';
 import { relayRecovery } from './notify/watchdog';
 import { cloudWatchAlarms } from './remediation/alarms';
-import { awsWorld } from './remediation/aws-dependencies';
-import type { World } from './remediation/dependencies';
+import { awsDependencies } from './remediation/aws-dependencies';
+import type { Dependencies } from './remediation/dependencies';
 import { remediate } from './remediation/invocation';
-import type { Surroundings } from './remediation/reconcile-pass';
+import type { ReconcileDependencies } from './remediation/reconcile-pass';
 import { readDeployment } from './store/deployment';
 import { DynamoTable } from './store/dynamo-table';
 
@@ -28,7 +28,7 @@ const KAFKA_MS = 15_000;
 const PAGING_MS = 15_000;
 
 const table = new DynamoTable(awsClient(DynamoDBClient), process.env.LAGWARDEN_TABLE ?? '');
-const aws = awsWorld();
+const aws = awsDependencies();
 const cloudWatch = awsClient(CloudWatchClient);
 const sns = awsClient(SNSClient);
 const readAlarms = cloudWatchAlarms(cloudWatch);
@@ -36,12 +36,12 @@ const publish = snsPublisher(sns);
 
 export async function handler(event: unknown, context: Context): Promise<unknown> {
   if (asksForDoctor(event)) return examineRemediator({ ...aws, table, cloudWatch, sns });
-  if (asksAboutConversations(event)) return answerAboutConversations(event, table, publish);
+  if (asksAboutNotificationLogs(event)) return answerAboutNotificationLogs(event, table, publish);
   const deadline = Date.now() + context.getRemainingTimeInMillis();
-  const warn: World['warn'] = (notice, error) => logger.warn(notice, { error });
+  const warn: Dependencies['warn'] = (notice, error) => logger.warn(notice, { error });
   const pool = new KafkaPool(connectionFor, KAFKA_MS);
-  const around: Surroundings = {
-    world: { ...aws, table, deadline, kafka: pool.use, warn },
+  const around: ReconcileDependencies = {
+    deps: { ...aws, table, deadline, kafka: pool.use, warn },
     readAlarms,
     tell: (deployment, round) => new Pager(deployment, table, publish).tell(round, Date.now() + PAGING_MS),
   };

@@ -14,14 +14,14 @@ import { connectionFor } from './kafka/secrets';
 import { cloudWatchPublisher } from './metrics/publisher';
 import { keepYoungGenerationSmall } from './sampling/heap';
 import { sampleMinute, shardIn } from './sampling/invocation';
-import { ShardSampler, type Surroundings } from './sampling/shard-sampler';
+import { type SamplerDependencies, ShardSampler } from './sampling/shard-sampler';
 import { readDeployment } from './store/deployment';
 import { DynamoTable } from './store/dynamo-table';
 
 /** Left for returning, before Lambda's own timeout. */
 const SPARE_MS = 2_000;
 
-const surroundings: Surroundings = {
+const surroundings: SamplerDependencies = {
   table: new DynamoTable(awsClient(DynamoDBClient), process.env.LAGWARDEN_TABLE ?? ''),
   openKafka: async (cluster, deadline) => openCluster(await connectionFor(cluster), deadline),
   targets: { ecs: awsClient(ECSClient), lambda: awsClient(LambdaClient) },

@@ -4,7 +4,7 @@ import type { PlanOf } from '../remediation/runner/step';
 import { catchUp } from './catch-up/steps';
 import { parameter } from './parameter/steps';
 import { restart } from './restart/steps';
-import { returnSteps } from './revert/steps';
+import { revertSteps } from './revert/steps';
 import { scale } from './scale/steps';
 import { skip } from './skip/steps';
 import { undo } from './undo/steps';
@@ -27,5 +27,5 @@ export function actionFor(plan: Forward): Action {
 }
 
 export function stepsFor(plan: Plan): Pick<Action, 'first' | 'steps'> {
-  return plan.type === 'return' ? { first: 'return', steps: returnSteps as Action['steps'] } : actionFor(plan);
+  return plan.type === 'return' ? { first: 'return', steps: revertSteps as Action['steps'] } : actionFor(plan);
 }

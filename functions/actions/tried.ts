@@ -1,7 +1,7 @@
 // What the ledger says that has already been tried.
 
 import type { Situation } from '../model/decision';
-import { type ActionRecord, isBorrower } from '../model/ledger';
+import { type ActionRecord, isSameGroup } from '../model/ledger';
 import type { Plan } from '../model/plan';
 
 export type Tried<Type extends Plan['type']> = ActionRecord & { readonly plan: Plan & { readonly type: Type } };
@@ -14,7 +14,7 @@ export function tried<Type extends Plan['type']>({ ledger }: Situation, type: Ty
 }
 
 export function triedByGroup<Type extends Plan['type']>(situation: Situation, type: Type): Tried<Type>[] {
-  return tried(situation, type).filter((action) => isBorrower(action, situation.status));
+  return tried(situation, type).filter((action) => isSameGroup(action, situation.status));
 }
 
 /** Since its incident opened; or for another group on its target, whose incident may have opened first, since it began. */
@@ -22,7 +22,7 @@ export function triedInIncident<Type extends Plan['type']>(situation: Situation,
   const { status } = situation;
   const { incident } = status;
   return tried(situation, type).filter(
-    (action) => incident && action.startedAt >= (isBorrower(action, status) ? incident.openedAt : incident.beganAt),
+    (action) => incident && action.startedAt >= (isSameGroup(action, status) ? incident.openedAt : incident.beganAt),
   );
 }
 

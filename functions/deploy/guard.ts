@@ -12,16 +12,14 @@ import { parseConfig } from '../config/parse';
 import type { Config } from '../model/config';
 import type { Deployment } from '../model/deployment';
 import { underWay } from '../model/ledger';
-import type { Holding, RestoreResponse } from '../model/payloads';
+import type { RestoreResponse, Unreverted } from '../model/payloads';
 import { readStoredDeployment, writeDeployment } from '../store/deployment';
 import { readLedgerItems } from '../store/ledgers';
-import type { Table } from '../store/table';
 import { targetKey } from '../targets';
 import { shellCommand } from '../wording/quoting';
-import type { Surroundings } from './dependencies';
-import { settleConversations } from './notification-logs';
-import type { ConversationsInvoke, ConversationsResponse } from './notification-logs-request';
-import { targetsLosingRights } from './permissions';
+import type { GuardDependencies } from './dependencies';
+import { settleNotificationLogs } from './notification-logs';
+import { targetsLosingPermissions } from './permissions';
 import type { StepProperties } from './step';
 
 /** With one more invocation of the remediator, and the closes, this stays within the guard's 15 minutes. */
@@ -36,29 +34,29 @@ const MAX_NAMED_TARGETS = 5;
 export async function runStep(
   request: 'Create' | 'Update' | 'Delete',
   properties: StepProperties,
-  world: Surroundings,
+  deps: GuardDependencies,
 ): Promise<void> {
   // The schedules and the alarms are gone by now. This closes whatever they paged after BeforeDelete.
-  if (request === 'Delete' && properties.Step === 'Rules') return settleConversations(undefined, world);
+  if (request === 'Delete' && properties.Step === 'Rules') return settleNotificationLogs(undefined, deps);
   if ((request === 'Delete') !== (properties.Step === 'BeforeDelete')) return;
-  const incoming = (values: readonly string[]): Config => parseConfig(fillDeferred(world.rules, values));
+  const incoming = (values: readonly string[]): Config => parseConfig(fillDeferred(deps.rules, values));
   if (properties.Step === 'Rules') {
     const config = incoming(properties.Values);
-    await store({ ...properties.Stack, config }, world);
-    return settleConversations(config, world);
+    await store({ ...properties.Stack, config }, deps);
+    return settleNotificationLogs(config, deps);
   }
   let next: Config | undefined;
   try {
     next = properties.Step === 'BeforeUpdate' ? incoming(properties.Values) : undefined;
-    await giveBack(next, world);
+    await giveBack(next, deps);
   } catch (error) {
     // A rollback that fails leaves the stack unable to update, which would keep out the deploy that mends things.
-    if (!(await world.isRollingBack().catch(() => false))) throw error;
+    if (!(await deps.isRollingBack().catch(() => false))) throw error;
   }
-  if (next || request === 'Delete') await settleConversations(next, world);
+  if (next || request === 'Delete') await settleNotificationLogs(next, deps);
 }
 
-async function store(deployment: Deployment, { table }: Surroundings): Promise<void> {
+async function store(deployment: Deployment, { table }: GuardDependencies): Promise<void> {
   const { region, watchdogTopicArn, channelTopicArns } = deployment;
   // Neither an alarm nor the remediator could publish to it, and nobody would know until the first incident.
   const distant = [watchdogTopicArn, ...Object.values(channelTopicArns)].find((arn) => arn.split(':')[3] !== region);
@@ -67,22 +65,22 @@ async function store(deployment: Deployment, { table }: Surroundings): Promise<v
 }
 
 /** Compares with the stored rules, not with the resource's old properties, which a failed update never put in force. */
-async function giveBack(next: Config | undefined, world: Surroundings): Promise<void> {
-  const current = (await readStoredDeployment(world.table))?.deployment;
+async function giveBack(next: Config | undefined, deps: GuardDependencies): Promise<void> {
+  const current = (await readStoredDeployment(deps.table))?.deployment;
   if (!current) return;
-  const targets = next && targetsLosingRights(current.config, next);
+  const targets = next && targetsLosingPermissions(current.config, next);
   const affected = (target: string): boolean => targets?.includes(target) ?? true;
   const fenced = current.config.groups
     .filter(({ target }) => target && affected(targetKey(target)))
     .map(({ id }) => id);
   // Also when it is empty: that is how a rollback lifts the fence of the update that failed.
-  await writeDeployment(world.table, current, fenced);
+  await writeDeployment(deps.table, current, fenced);
   if (targets?.length === 0) return;
   try {
-    const held = await restoreUntilSettled(() => world.restore(current, targets), affected, world);
+    const held = await restoreUntilSettled(() => deps.restore(current, targets), affected, deps);
     if (held.length > 0) throw new Error(refusal(current, held));
   } catch (error) {
-    await writeDeployment(world.table, current);
+    await writeDeployment(deps.table, current);
     throw error;
   }
 }
@@ -90,29 +88,29 @@ async function giveBack(next: Config | undefined, world: Surroundings): Promise<
 async function restoreUntilSettled(
   restore: () => Promise<RestoreResponse>,
   affected: (target: string) => boolean,
-  world: Surroundings,
-): Promise<readonly Holding[]> {
-  const deadline = world.now() + PATIENCE_MS;
+  deps: GuardDependencies,
+): Promise<readonly Unreverted[]> {
+  const deadline = deps.now() + PATIENCE_MS;
   for (let idle = 0; ; ) {
     const reply = await restore().catch((error: Error) => error);
-    const owing = [...(await readLedgerItems(world.table)).values()].filter(
+    const owing = [...(await readLedgerItems(deps.table)).values()].filter(
       ({ ledger }) => affected(targetKey(ledger.target)) && (underWay(ledger) || ledger.loans.length > 0),
     );
     // The ledgers decide: a remediator that cannot run must not trap a stack that holds nothing.
     const held = owing.map(({ ledger }) => explain(targetKey(ledger.target), reply));
-    idle = owing.some(({ lease }) => lease && lease.until > world.now()) ? 0 : idle + 1;
-    if (held.length === 0 || idle === IDLE_ATTEMPTS || world.now() > deadline) return held;
-    await world.sleep(RETRY_MS);
+    idle = owing.some(({ lease }) => lease && lease.until > deps.now()) ? 0 : idle + 1;
+    if (held.length === 0 || idle === IDLE_ATTEMPTS || deps.now() > deadline) return held;
+    await deps.sleep(RETRY_MS);
   }
 }
 
-function explain(target: string, reply: RestoreResponse | Error): Holding {
+function explain(target: string, reply: RestoreResponse | Error): Unreverted {
   if (reply instanceof Error) return { target, sentence: `The remediator failed: ${reply.message}` };
   const sentences = reply.held.filter((each) => each.target === target).map(({ sentence }) => sentence);
   return { target, sentence: sentences.join(' ') || 'It has not been put back.' };
 }
 
-function refusal({ config, region }: Deployment, held: readonly Holding[]): string {
+function refusal({ config, region }: Deployment, held: readonly Unreverted[]): string {
   const targets = held.slice(0, MAX_NAMED_TARGETS).flatMap(({ target }) => ['--target', target]);
   const where = ['--stack', config.name, '--region', region];
   const command = shellCommand(['lagwarden', 'restore', '--execute', ...where, ...targets]);

@@ -12,13 +12,13 @@ import type { Table } from '../store/table';
 const SENDING_MS = 20_000;
 const MAX_CHANNELS = 10_000;
 
-export interface ConversationsInvoke {
+export interface NotificationLogsInvoke {
   readonly conversations: 'close' | 'reopen';
   /** Where to close them. Without it, everywhere. */
   readonly channels?: Leaving;
 }
 
-export interface ConversationsResponse {
+export interface NotificationLogsResponse {
   readonly failures: readonly string[];
 }
 
@@ -28,15 +28,15 @@ const request = mapping({
   channels: sequence(channel, 'Write a list of channels.', MAX_CHANNELS).optional(),
 });
 
-export function asksAboutConversations(payload: unknown): boolean {
+export function asksAboutNotificationLogs(payload: unknown): boolean {
   return Object.hasOwn(Object(payload), 'conversations');
 }
 
-export async function answerAboutConversations(
+export async function answerAboutNotificationLogs(
   payload: unknown,
   table: Table,
   publish: Publish,
-): Promise<ConversationsResponse> {
+): Promise<NotificationLogsResponse> {
   const { data, error } = request.safeParse(payload);
   if (error) {
     const problems = error.issues.flatMap((issue) => problemsOf(issue, []));

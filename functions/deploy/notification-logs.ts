@@ -6,9 +6,9 @@ import type { Config } from '../model/config';
 import type { Deployment } from '../model/deployment';
 import { owesMessage, owesNewPage } from '../notify/removal';
 import { readStoredDeployment } from '../store/deployment';
-import { type Conversation, readConversations } from '../store/notification-log';
-import type { Surroundings } from './dependencies';
-import type { ConversationsInvoke } from './notification-logs-request';
+import { type NotificationLog, readNotificationLogs } from '../store/notification-log';
+import type { GuardDependencies } from './dependencies';
+import type { NotificationLogsInvoke } from './notification-logs-request';
 
 /** Outlasts a dead run's claim on an outbox, and fits in what a restore leaves of the guard's time. */
 const PATIENCE_MS = 75_000;
@@ -17,15 +17,15 @@ const RETRY_MS = 3_000;
 const IDLE_ATTEMPTS = 3;
 
 /** `next` is the configuration that is about to be in force. Without it the stack is being deleted. */
-export async function settleConversations(next: Config | undefined, world: Surroundings): Promise<void> {
+export async function settleNotificationLogs(next: Config | undefined, deps: GuardDependencies): Promise<void> {
   try {
-    const current = (await readStoredDeployment(world.table))?.deployment;
+    const current = (await readStoredDeployment(deps.table))?.deployment;
     if (!current) return;
     const channels = next && channelsLeaving(current.config, next);
     if (channels?.length === 0) {
-      await insist(current, { conversations: 'reopen' }, (each) => owesNewPage(each, current.config), world);
+      await insist(current, { conversations: 'reopen' }, (each) => owesNewPage(each, current.config), deps);
     } else {
-      await insist(current, { conversations: 'close', channels }, (each) => owesMessage(each, channels), world);
+      await insist(current, { conversations: 'close', channels }, (each) => owesMessage(each, channels), deps);
     }
   } catch (error) {
     logger.error('Open incidents could not be attended to', { error });
@@ -45,25 +45,25 @@ function channelsLeaving(before: Config, after: Config): string[] {
 /** The table decides, so the remediator is not invoked for nothing, and its schedule may do the sending. */
 async function insist(
   deployment: Deployment,
-  request: ConversationsInvoke,
-  isOwed: (conversation: Conversation) => boolean,
-  world: Surroundings,
+  request: NotificationLogsInvoke,
+  isOwed: (log: NotificationLog) => boolean,
+  deps: GuardDependencies,
 ): Promise<void> {
-  const read = async (): Promise<Conversation[]> =>
-    (await readConversations(world.table)).map(({ conversation }) => conversation).filter(isOwed);
-  const deadline = world.now() + PATIENCE_MS;
+  const read = async (): Promise<NotificationLog[]> =>
+    (await readNotificationLogs(deps.table)).map(({ conversation }) => conversation).filter(isOwed);
+  const deadline = deps.now() + PATIENCE_MS;
   let owed = await read();
   for (let idle = 0; owed.length > 0; ) {
-    const reply = await world.askAboutConversations(deployment, request).catch(String);
+    const reply = await deps.askAboutNotificationLogs(deployment, request).catch(String);
     const left = await read();
-    const sending = left.some(({ sendingUntil = 0 }) => sendingUntil > world.now());
+    const sending = left.some(({ sendingUntil = 0 }) => sendingUntil > deps.now());
     idle = sending || left.length < owed.length ? 0 : idle + 1;
     owed = left;
     if (owed.length === 0) return;
-    if (idle === IDLE_ATTEMPTS || world.now() > deadline) {
+    if (idle === IDLE_ATTEMPTS || deps.now() > deadline) {
       const incidents = owed.map(({ cluster, group }) => ({ cluster, group }));
       return logger.error('Some messages could not be sent. See to these incidents by hand', { incidents, reply });
     }
-    await world.sleep(RETRY_MS);
+    await deps.sleep(RETRY_MS);
   }
 }

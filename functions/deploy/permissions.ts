@@ -3,7 +3,7 @@ import type { Config } from '../model/config';
 import { targetKey } from '../targets';
 
 /** An action that stays enabled still loses a right when its parameter, its topics or its standby change. */
-export function targetsLosingRights(before: Config, after: Config): string[] {
+export function targetsLosingPermissions(before: Config, after: Config): string[] {
   const kept = new Set(rights(after).map(({ right }) => right));
   const lost = rights(before).filter(({ right }) => !kept.has(right));
   return [...new Set(lost.map(({ ledger }) => ledger))];

@@ -7,7 +7,7 @@ import { clock } from '../wording/figures';
 import type { GroupHistory, GroupPast, Verdict } from './history';
 import { newIncident } from './incident';
 import { PartitionLog } from './partition-log';
-import type { Scene } from './sample-context';
+import type { SampleContext } from './sample-context';
 
 /** Keeps its incident and its severity. */
 export function blind(known: GroupHistory | undefined, why: string, now: number): GroupHistory {
@@ -29,7 +29,7 @@ export function vanished(
   id: string,
   known: GroupHistory,
   rule: Rule,
-  { now, snapshot }: Scene,
+  { now, snapshot }: SampleContext,
 ): GroupHistory | undefined {
   const { past, verdict: last } = known;
   const hadBacklog = past?.active && !past.dismissed && past.points.at(-1)?.troubled;
@@ -65,10 +65,15 @@ export function hasCommits({ committed }: Group): boolean {
 }
 
 /** What the group had left unread for `waitedMs` at the last reading, on those of these topics that are the same logs now. */
-export function oldBacklog(past: GroupPast, topics: Iterable<string>, scene: Scene, waitedMs: number): OffsetRange[] {
+export function oldBacklog(
+  past: GroupPast,
+  topics: Iterable<string>,
+  sample: SampleContext,
+  waitedMs: number,
+): OffsetRange[] {
   return [...topics].flatMap((topic) =>
     (past.cursors.get(topic)?.committed ?? []).flatMap((from, partition) => {
-      const log = scene.logs.get(topic)?.[partition];
+      const log = sample.logs.get(topic)?.[partition];
       if (from === undefined || !(log instanceof PartitionLog) || log.column.since > past.readAt) return [];
       const to = log.endAt(past.readAt - waitedMs);
       return to - from > MARKER ? [{ topic, partition, from, to }] : [];

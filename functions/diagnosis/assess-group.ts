@@ -10,7 +10,7 @@ import { bareStatus, fullStatus, type Identity } from './group-status';
 import type { ClusterHistory, GroupHistory, Verdict } from './history';
 import { exposureOf, failedAgain, isFailure, lasting, type Moment, mayHide } from './outage';
 import { PartitionLog } from './partition-log';
-import { type Reading, type Row, readPartitions, type Subject } from './partitions';
+import { type GroupSample, type Reading, type Row, readPartitions } from './partitions';
 import { remember } from './remember';
 import { memberCapacity } from './rules/throughput';
 import { timingOf } from './timing';
@@ -47,7 +47,7 @@ export function assessGroup(context: GroupContext): Assessment {
 
   const verdict = inactive(context, 'Its incident was closed by hand. It is watched again once it commits.');
   const past = history.goneSince === undefined && history.past ? { ...history.past, dismissed: true } : undefined;
-  const incident = { ...status.incident, closed: { at: context.scene.now, ending: 'closed' as const } };
+  const incident = { ...status.incident, closed: { at: context.sample.now, ending: 'closed' as const } };
   return { history: { verdict, past }, status: { ...status, ...verdict, cause: undefined, incident } };
 }
 
@@ -59,27 +59,27 @@ function withOutage(context: GroupContext, assessment: Assessment): Assessment {
   return { ...assessment, history: { ...history, outage } };
 }
 
-function momentOf({ scene, rule, cluster }: GroupContext): Moment {
-  return { now: scene.now, windowMs: rule.windowMs, sampleEveryMs: scene.sampleEveryMs, alarm: cluster.alarm };
+function momentOf({ sample, rule, cluster }: GroupContext): Moment {
+  return { now: sample.now, windowMs: rule.windowMs, sampleEveryMs: sample.sampleEveryMs, alarm: cluster.alarm };
 }
 
 function assessed(context: GroupContext): Assessment {
-  const { group, known, scene, rule, service, cluster } = context;
+  const { group, known, sample, rule, service, cluster } = context;
   const unread = (why: string, hidden: boolean): Assessment => ({
-    ...only(context, blind(known, why, scene.now)),
+    ...only(context, blind(known, why, sample.now)),
     hidden,
   });
   if (group?.error) return unread(`The group could not be read: ${group.error}.`, isFailure(group.error));
   if (group?.type === 'share') return unread('Share groups have no committed offsets, and are not measured.', false);
   if (!group || (group.state === 'Dead' && group.committed.size === 0)) {
-    return mayHide(cluster, scene.snapshot, known, momentOf(context))
+    return mayHide(cluster, sample.snapshot, known, momentOf(context))
       ? unread('The group cannot be found, and its coordinator may be out of reach.', true)
       : gone(context);
   }
 
   const past = known?.past;
   const dropped = droppedTopics(past, group);
-  const hidden = dropped.flatMap((topic) => scene.logs.get(topic) ?? []).find((log) => !(log instanceof PartitionLog));
+  const hidden = dropped.flatMap((topic) => sample.logs.get(topic) ?? []).find((log) => !(log instanceof PartitionLog));
   if (hidden && 'error' in hidden)
     return unread(`A topic that the group reads could not be read: ${hidden.error}.`, isFailure(hidden.error));
   const timing = timingOf(rule, past?.points ?? []);
@@ -88,13 +88,13 @@ function assessed(context: GroupContext): Assessment {
       !rule.pattern && !hasCommits(group) && dropped.some((topic) => isSameLog(context, topic, past.readAt));
     const isLost = ({ topic, partition }: OffsetRange): boolean =>
       group.committed.get(topic)?.[partition] === undefined;
-    const missed = everything || oldBacklog(past, dropped, scene, timing.suspicion).some(isLost);
+    const missed = everything || oldBacklog(past, dropped, sample, timing.suspicion).some(isLost);
     const assessment = missed ? gone(context) : undefined;
     if (assessment?.history) return assessment;
   }
 
-  const subject: Subject = {
-    scene,
+  const subject: GroupSample = {
+    sample,
     rule,
     timing,
     group,
@@ -107,7 +107,7 @@ function assessed(context: GroupContext): Assessment {
   return judged(context, subject, reading);
 }
 
-function judged(context: GroupContext, subject: Subject, reading: Reading): Assessment {
+function judged(context: GroupContext, subject: GroupSample, reading: Reading): Assessment {
   const { id, known, ledger, cluster, rule, standby } = context;
   const condition = conditionOf(subject, reading);
   const { present, disturbed } = remember(subject, reading, condition, ledger, known);
@@ -136,18 +136,18 @@ function judged(context: GroupContext, subject: Subject, reading: Reading): Asse
 }
 
 function gone(context: GroupContext): Assessment {
-  const { id, known, rule, scene, standby } = context;
+  const { id, known, rule, sample, standby } = context;
   // A standby's offsets expire a week after it was last needed.
-  const history = known && !standby ? vanished(id, known, rule, scene) : undefined;
+  const history = known && !standby ? vanished(id, known, rule, sample) : undefined;
   if (history) return only(context, history);
   if (rule.pattern) return {};
-  return { status: bareStatus(context, blind(undefined, 'Kafka has no group with this id.', scene.now)) };
+  return { status: bareStatus(context, blind(undefined, 'Kafka has no group with this id.', sample.now)) };
 }
 
 function partlyRead(context: GroupContext, { rows, unreadable, error, cursors }: Reading): Assessment {
   const total = rows.length + unreadable;
   const why = `${count(unreadable)} of ${plural(total, 'partition')} could not be read: ${error}.`;
-  const history = blind(context.known, why, context.scene.now);
+  const history = blind(context.known, why, context.sample.now);
   const status = bareStatus(context, history);
   const topics = [...cursors].map(([topic, { movedAt }]) => {
     const unknown = { lag: null, timeLagSeconds: null, input: null, output: null };
@@ -157,14 +157,14 @@ function partlyRead(context: GroupContext, { rows, unreadable, error, cursors }:
 }
 
 /** A backlog can also end by its topic being deleted, or by the group starting afresh at the head after its offsets vanished. */
-function forfeited({ known, scene }: GroupContext, { past, rows, timing, inIncident }: View): OffsetRange[] {
+function forfeited({ known, sample }: GroupContext, { past, rows, timing, inIncident }: View): OffsetRange[] {
   if (!past || !inIncident) return [];
   if (known?.verdict.diagnosis === 'offsets-lost') {
     const backlog = new Set(
-      oldBacklog(past, past.cursors.keys(), scene, 0).map(({ topic, partition }) => `${partition} ${topic}`),
+      oldBacklog(past, past.cursors.keys(), sample, 0).map(({ topic, partition }) => `${partition} ${topic}`),
     );
     return rows.flatMap(({ topic, partition, previous, committed, log }) => {
-      const leapt = committed !== undefined && committed >= log.endAt(scene.now - timing.suspicion);
+      const leapt = committed !== undefined && committed >= log.endAt(sample.now - timing.suspicion);
       return leapt && previous !== undefined && backlog.has(`${partition} ${topic}`)
         ? [{ topic, partition, from: previous, to: committed }]
         : [];
@@ -172,18 +172,18 @@ function forfeited({ known, scene }: GroupContext, { past, rows, timing, inIncid
   }
   return [...past.cursors].flatMap(([topic, { committed, leftover }]) =>
     committed.flatMap((from, partition) => {
-      const to = leftover ? undefined : scene.lastEnd(topic, partition);
+      const to = leftover ? undefined : sample.lastEnd(topic, partition);
       return from !== undefined && to !== undefined && to - from > 1n ? [{ topic, partition, from, to }] : [];
     }),
   );
 }
 
-function isSameLog({ scene }: GroupContext, topic: string, readAt: number): boolean {
-  return scene.logs.get(topic)?.some((log) => log instanceof PartitionLog && log.column.since <= readAt) ?? false;
+function isSameLog({ sample }: GroupContext, topic: string, readAt: number): boolean {
+  return sample.logs.get(topic)?.some((log) => log instanceof PartitionLog && log.column.since <= readAt) ?? false;
 }
 
-function inactive({ known, scene }: GroupContext, summary: string): Verdict {
-  const since = known?.verdict.diagnosis === 'inactive' ? known.verdict.since : scene.now;
+function inactive({ known, sample }: GroupContext, summary: string): Verdict {
+  const since = known?.verdict.diagnosis === 'inactive' ? known.verdict.since : sample.now;
   return { diagnosis: 'inactive', summary, since, severity: 0, growth: 0 };
 }
 

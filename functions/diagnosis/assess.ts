@@ -1,4 +1,4 @@
-// The whole of judgement: (history, snapshot, surroundings) gives the next history and every group's status.
+// The whole of judgement: (history, snapshot, inputs) gives the next history and every group's status.
 
 import type { Config } from '../model/config';
 import type { Ledger } from '../model/ledger';
@@ -12,12 +12,12 @@ import { recordEnds } from './end-offsets';
 import type { GroupHistory, History } from './history';
 import { failedAgain, hasSilentBroker, lasting } from './outage';
 import type { Row } from './partitions';
-import { sceneOf } from './sample-context';
+import { sampleContextOf } from './sample-context';
 
 /** For one sample. A ListOffsets by timestamp can make a broker read a segment from disk. */
 const MAX_WANTED_PROBES = 200;
 
-export interface Surroundings {
+export interface AssessInputs {
   readonly config: Config;
   /** Without it, every group of the cluster is judged. */
   readonly shard?: number;
@@ -32,9 +32,9 @@ export interface Surroundings {
 export function assess(
   past: History,
   snapshot: Snapshot,
-  surroundings: Surroundings,
+  inputs: AssessInputs,
 ): { history: History; status: ClusterStatus } {
-  const { config, shard, services, ledgers, closed } = surroundings;
+  const { config, shard, services, ledgers, closed } = inputs;
   const cluster = config.clusters[snapshot.cluster];
   if (!cluster) throw new Error(`The configuration has no cluster named ${JSON.stringify(snapshot.cluster)}.`);
   const rules = config.groups.filter((rule) => rule.cluster === cluster.name);
@@ -43,10 +43,10 @@ export function assess(
   // Two invocations' clocks can disagree, and history must only go forward.
   const now = Math.max(snapshot.time, (past.ends.frames.at(-1)?.time ?? 0) + 1);
   const ends = recordEnds(past.ends, snapshot, now);
-  const scene = sceneOf(snapshot, past.ends, ends, now, cluster.sampleEveryMs);
+  const sample = sampleContextOf(snapshot, past.ends, ends, now, cluster.sampleEveryMs);
   const gaps = gapsOf(snapshot);
-  const sample = { now, windowMs, sampleEveryMs: cluster.sampleEveryMs };
-  const watched = watchCluster(past, snapshot, gaps, sample);
+  const timing = { now, windowMs, sampleEveryMs: cluster.sampleEveryMs };
+  const watched = watchCluster(past, snapshot, gaps, timing);
 
   const named = rules.filter((rule) => !rule.pattern).map((rule) => rule.match);
   const standbys = new Set(rules.map((rule) => rule.actions.catchUp?.standby.group));
@@ -59,7 +59,7 @@ export function assess(
     const assessment = assessGroup({
       id,
       rule,
-      scene,
+      sample,
       known,
       group: snapshot.groups.get(id),
       service: services?.get(id),
@@ -74,7 +74,7 @@ export function assess(
     for (const row of worthProbing(assessment.estimated ?? [], assessment.status)) estimated.push(row);
   }
 
-  const moment = { ...sample, alarm: watched.alarm };
+  const moment = { ...timing, alarm: watched.alarm };
   // One shard's few groups may all read the same topic, and say nothing of the other shards'.
   const whole = shard === undefined || cluster.shards === 1;
   const allHidden = hidden === statuses.length && ((whole && hidden > 0) || hasSilentBroker(snapshot));

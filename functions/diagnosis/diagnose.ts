@@ -3,7 +3,7 @@
 import { count, duration } from '../wording/figures';
 import { isRebalancing } from './partitions';
 import { type Finding, NOT_ILL } from './rules/finding';
-import { rebalanceLoop, standstill } from './rules/stall';
+import { rebalanceLoop, stall } from './rules/stall';
 import { throughput } from './rules/throughput';
 import type { View } from './view';
 
@@ -14,8 +14,7 @@ export function diagnose(view: View): Finding | undefined {
   if (view.behind.length === 0 && view.still.length === 0) return keepingUp(view);
   if (justRebalancing(view)) return undefined;
   // Partitions that stand still drag the rates down, and would pass for a slow downstream.
-  const finding =
-    view.still.length > 0 && !takingTurns(view) ? standstill(view) : (throughput(view) ?? measuring(view));
+  const finding = view.still.length > 0 && !takingTurns(view) ? stall(view) : (throughput(view) ?? measuring(view));
   // The first samples after an action still carry its rebalances, so bad news waits for a few more.
   const tooSoon = view.inIncident && view.now - view.present.steadySince < view.timing.suspicion;
   return tooSoon && finding && !NOT_ILL.includes(finding.diagnosis) ? undefined : finding;
@@ -23,7 +22,7 @@ export function diagnose(view: View): Finding | undefined {
 
 function keepingUp({ lag, present, now, rule, inIncident, timing }: View): Finding | undefined {
   // An incident carried over from another history is not over just because this one has seen nothing yet.
-  if (inIncident && lag > 0n && now - present.watchedSince < timing.patience) return undefined;
+  if (inIncident && lag > 0n && now - present.watchedSince < timing.stallTimeout) return undefined;
   if (now === present.watchedSince && lag > rule.growth) {
     return {
       diagnosis: 'unknown',
@@ -37,7 +36,7 @@ function keepingUp({ lag, present, now, rule, inIncident, timing }: View): Findi
 
 /** Some partition is always standing still, yet each moves again before it is stuck: the group is slow, not hung. */
 function takingTurns({ stuck, behind, present, now, timing }: View): boolean {
-  return stuck.length === 0 && behind.length > 0 && now - (present.stillSince ?? now) > timing.patience;
+  return stuck.length === 0 && behind.length > 0 && now - (present.stillSince ?? now) > timing.stallTimeout;
 }
 
 /** Assignments cannot be trusted in a rebalance, and most are over by the next sample. */
@@ -57,5 +56,5 @@ function measuring({ present, inIncident, lateMs, timing, behind, rates }: View)
   }
   if (inIncident || rates.output !== null) return undefined;
   const summary = `${duration(lateMs / 1000)} behind, and its rates are not yet known.`;
-  return { diagnosis: lateMs > timing.patience ? 'unknown' : 'healthy', summary, serious: false, rows: behind };
+  return { diagnosis: lateMs > timing.stallTimeout ? 'unknown' : 'healthy', summary, serious: false, rows: behind };
 }

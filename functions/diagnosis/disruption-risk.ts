@@ -30,13 +30,13 @@ export function quietnessProbes(view: View): Row[] {
   });
 }
 
-function riskOf({ scene, now }: View, { topic, partition, committed, log }: Row): ResetRisk | undefined {
+function riskOf({ sample, now }: View, { topic, partition, committed, log }: Row): ResetRisk | undefined {
   const { offsets } = log;
   const commit = unusable(committed, offsets);
   if (!commit) return undefined;
   const { since, afterRecord } = log.quiet();
   // Someone may have emptied the log since the record that we saw arrive.
-  const shown = afterRecord ? 0 : quietIfEmpty(offsets, scene.snapshot.topics.get(topic)?.retentionMs);
+  const shown = afterRecord ? 0 : quietIfEmpty(offsets, sample.snapshot.topics.get(topic)?.retentionMs);
   return { topic, partition, commit, empty: offsets.end === offsets.start, quietMs: Math.max(now - since, shown) };
 }
 

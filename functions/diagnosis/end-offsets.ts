@@ -15,11 +15,11 @@ export const AGE_TOLERANCE = 0.02;
 export interface EndOffsets {
   readonly topics: ReadonlyMap<string, TopicColumns>;
   /** Oldest first. */
-  readonly frames: readonly Frame[];
+  readonly frames: readonly OffsetFrame[];
 }
 
 /** One sample. Each value is a distance from its column's `base`, which a double holds exactly, or NaN if unread. */
-export interface Frame {
+export interface OffsetFrame {
   readonly time: number;
   readonly ends: Float64Array;
 }
@@ -28,10 +28,10 @@ export interface TopicColumns {
   readonly id?: string;
   readonly seenAt: number;
   /** Indexed by partition number. */
-  readonly columns: readonly (Column | undefined)[];
+  readonly columns: readonly (OffsetColumn | undefined)[];
 }
 
-export interface Column {
+export interface OffsetColumn {
   /** Its index in every frame from `since` on. In earlier frames that index belongs to another log. */
   readonly slot: number;
   readonly since: number;
@@ -87,18 +87,18 @@ function sameTopic(known: TopicColumns | undefined, topic: Topic): TopicColumns 
 }
 
 /** A log whose end went back was recreated or truncated, and its past no longer describes it. */
-function continues(column: Column, { end }: LogOffsets, frames: readonly Frame[]): boolean {
+function continues(column: OffsetColumn, { end }: LogOffsets, frames: readonly OffsetFrame[]): boolean {
   const last = frames.findLast((frame) => frame.time >= column.since && Number.isFinite(frame.ends[column.slot]));
   return Number(end - column.base) >= (last?.ends[column.slot] ?? 0);
 }
 
-function withStart(column: Column, start: bigint): Column {
+function withStart(column: OffsetColumn, start: bigint): OffsetColumn {
   if (start === column.start) return column;
   const marks = column.marks.filter((mark) => mark.offset >= start);
   return { ...column, start, marks, trims: Math.min(2, column.trims + 1) };
 }
 
-function withMark(column: Column, { at, found }: Probe, end: number | undefined): Column {
+function withMark(column: OffsetColumn, { at, found }: Probe, end: number | undefined): OffsetColumn {
   if (!found && end === undefined) return column;
   const mark = { at, ...(found ?? { offset: column.base + BigInt(end ?? 0), timestamp: at }) };
   return { ...column, marks: [...column.marks, mark].slice(-MARKS_PER_PARTITION) };
@@ -109,8 +109,8 @@ function* freeSlots(topics: ReadonlyMap<string, TopicColumns>): Generator<number
   for (let slot = 0; ; slot++) if (!used.has(slot)) yield slot;
 }
 
-function thinned(frames: readonly Frame[], now: number): Frame[] {
-  const kept: Frame[] = [];
+function thinned(frames: readonly OffsetFrame[], now: number): OffsetFrame[] {
+  const kept: OffsetFrame[] = [];
   frames.forEach((frame, index) => {
     const [before, after] = [kept.at(-1), frames[index + 1]];
     const age = now - (after ?? frame).time;

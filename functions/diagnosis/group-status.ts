@@ -9,7 +9,7 @@ import type { GroupHistory, Point } from './history';
 import { published } from './incident';
 import type { Row } from './partitions';
 import { isDraining, ratesOf } from './rates';
-import type { Scene } from './sample-context';
+import type { SampleContext } from './sample-context';
 import type { Judgement } from './verdict';
 import type { View } from './view';
 
@@ -19,14 +19,14 @@ const TREND_POINTS = 12;
 export interface Identity {
   readonly id: string;
   readonly rule: Rule;
-  readonly scene: Scene;
+  readonly sample: SampleContext;
   readonly group: Group | undefined;
   readonly service: Service | undefined;
 }
 
 /** With every total unknown. */
 export function bareStatus(
-  { id, rule, scene, group, service }: Identity,
+  { id, rule, sample, group, service }: Identity,
   { verdict, past }: GroupHistory,
 ): GroupStatus {
   const topics = [...(past?.cursors ?? [])].map(([topic, { movedAt, leftover }]) => ({
@@ -37,10 +37,10 @@ export function bareStatus(
   }));
   const trend = trendOf(past?.points ?? []);
   return {
-    cluster: scene.snapshot.cluster,
+    cluster: sample.snapshot.cluster,
     group: id,
     rule: rule.id,
-    time: scene.now,
+    time: sample.now,
     diagnosis: verdict.diagnosis,
     cause: verdict.cause,
     summary: verdict.summary,
@@ -64,7 +64,7 @@ export function bareStatus(
     coverage: { read: 0, total: topics.reduce((sum, topic) => sum + topic.partitions, 0) },
     topics,
     partitions: [],
-    trend: past?.readAt === scene.now ? trend : [...trend, [scene.now, null]],
+    trend: past?.readAt === sample.now ? trend : [...trend, [sample.now, null]],
     memberCapacity: past?.memberCapacity ?? null,
     unanchored: 0,
     backfill: past?.rewoundAt !== undefined,
@@ -72,12 +72,12 @@ export function bareStatus(
 }
 
 export function fullStatus(identity: Identity, history: GroupHistory, view: View, judgement: Judgement): GroupStatus {
-  const { rows, rates, now, scene, lag } = view;
+  const { rows, rates, now, sample, lag } = view;
   const { verdict } = history;
   const net = isDraining(rates) && view.behind.length > 0 ? (rates.output ?? 0) - (rates.input ?? 0) : 0;
   const noteworthy =
     verdict.incident !== undefined || (verdict.diagnosis !== 'healthy' && verdict.diagnosis !== 'inactive');
-  const latestFrom = Math.min(scene.sampleBefore.get(now) ?? now, now - view.timing.jitter);
+  const latestFrom = Math.min(sample.sampleBefore.get(now) ?? now, now - view.timing.jitter);
   // A spread would give each status a hidden class of its own.
   return Object.assign(bareStatus(identity, history), {
     lag,
@@ -91,7 +91,7 @@ export function fullStatus(identity: Identity, history: GroupHistory, view: View
     output: rounded(rates.output),
     // Only the policy needs this, to give tasks back.
     latestInput: view.rule.target && (rounded(ratesOf(rows, () => 0, latestFrom).input) ?? undefined),
-    commitEverySeconds: Math.round(view.timing.rhythm / 1000),
+    commitEverySeconds: Math.round(view.timing.commitInterval / 1000),
     coverage: { read: rows.length, total: rows.length },
     topics: [...topicsOf(view, rows, false), ...topicsOf(view, view.leftovers, true)],
     partitions: noteworthy ? evidenceOf(view, judgement.rows) : [],
@@ -121,7 +121,7 @@ function topicsOf(view: View, rows: readonly Row[], leftover: boolean): TopicSta
         view.rule.target && (rounded(highest(own, (row) => row.log.input(view.rates.from) ?? 0)) ?? undefined),
       late: behind.length > 0 ? lateness(view, behind) : undefined,
       leftover: leftover || undefined,
-      compacted: view.scene.snapshot.topics.get(topic)?.compacted || undefined,
+      compacted: view.sample.snapshot.topics.get(topic)?.compacted || undefined,
     });
   }
   return topics;
@@ -133,7 +133,7 @@ function lateness({ now, timing, output }: View, behind: readonly Row[]): TopicS
     const reached = end - row.lag + BigInt(Math.round(((output(row) ?? 0) * timing.window) / 1000));
     return end - reached > MARKER ? now + timing.window - (row.log.arrival(reached).time ?? now) : 0;
   };
-  const beyondRhythm = (ms: number): number => Math.max(0, Math.round((ms - timing.rhythm) / 1000));
+  const beyondRhythm = (ms: number): number => Math.max(0, Math.round((ms - timing.commitInterval) / 1000));
   return {
     seconds: beyondRhythm(highest(behind, (row) => row.sureAgeMs)),
     inAWindowSeconds: beyondRhythm(highest(behind, ageInAWindow)),

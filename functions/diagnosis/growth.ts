@@ -36,7 +36,7 @@ export function trendOf(points: readonly Point[], timing: Timing): Trend {
 }
 
 /** The samples that brought news, over one window or three commits, leaving out any that crowd their successor. */
-function evidence(points: readonly Point[], { window, rhythm, jitter, suspicion }: Timing): Series {
+function evidence(points: readonly Point[], { window, commitInterval: rhythm, jitter, suspicion }: Timing): Series {
   const kept: Point[] = [];
   let silent = false;
   for (const point of points.toReversed()) {

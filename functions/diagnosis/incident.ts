@@ -47,8 +47,10 @@ export function hasRecovered({ behind, still, trend, present, rates, lateMs, rul
 /** A standby is still reading what the group handed it. */
 export function awaitsStandby(group: string, ledger: Ledger | undefined): boolean {
   return (ledger?.loans ?? []).some(
-    (loan) =>
-      loan.kind === 'standby' && loan.remaining > 0n && loan.borrowers.some((borrower) => borrower.group === group),
+    (override) =>
+      override.kind === 'standby' &&
+      override.remaining > 0n &&
+      override.borrowers.some((requester) => requester.group === group),
   );
 }
 
@@ -74,14 +76,14 @@ export function wasSkipped(view: View, group: string, incident: OpenIncident, le
     (row) =>
       hasMoved(row) &&
       row.lag <= row.log.offsets.end - row.log.endAt(past.readAt) &&
-      (row.previous ?? row.log.offsets.end) + MARKER < row.log.endAt(past.readAt - timing.patience),
+      (row.previous ?? row.log.offsets.end) + MARKER < row.log.endAt(past.readAt - timing.stallTimeout),
   );
 }
 
 /** Notes a task count that none of our resizes explains. Zero is a stop, after which the earlier count is expected. */
 export function withCount(
   incident: OpenIncident,
-  { service, rule, past, now, scene }: View,
+  { service, rule, past, now, sample }: View,
   ledger: Ledger | undefined,
 ): OpenIncident {
   const tasks = service?.desired;
@@ -91,7 +93,7 @@ export function withCount(
   const ours = resizes.some(
     ({ plan, finished }, index) =>
       (index === resizes.length - 1 && 'tasks' in plan && plan.tasks === tasks && finished?.reason !== 'yielded') ||
-      (finished?.at ?? Infinity) >= (past?.readAt ?? now) - scene.sampleEveryMs,
+      (finished?.at ?? Infinity) >= (past?.readAt ?? now) - sample.sampleEveryMs,
   );
   const theirs = incident.tasks !== undefined && !ours;
   return { ...incident, tasks, ...(theirs && { resizedAt: now }) };

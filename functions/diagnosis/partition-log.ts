@@ -1,7 +1,7 @@
 // Questions about one partition's past: when a record arrived, and how fast records were arriving.
 
 import type { LogOffsets } from '../model/snapshot';
-import { AGE_TOLERANCE, type Column, type Frame } from './end-offsets';
+import { AGE_TOLERANCE, type OffsetColumn, type OffsetFrame } from './end-offsets';
 
 /** The log's end, as a distance from its column's base, at a time. */
 interface Fix {
@@ -27,8 +27,8 @@ export class PartitionLog {
   /** The last of `frames` is the sample that gave `offsets`. */
   constructor(
     readonly offsets: LogOffsets,
-    readonly column: Column,
-    private readonly frames: readonly Frame[],
+    readonly column: OffsetColumn,
+    private readonly frames: readonly OffsetFrame[],
     private readonly sampleEveryMs: number,
   ) {
     this.first = frames.findIndex((frame) => frame.time >= column.since);

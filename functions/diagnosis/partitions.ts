@@ -5,7 +5,7 @@ import { lagOf, MARKER } from '../model/lag';
 import type { Group, Member, Service } from '../model/snapshot';
 import type { Cursors, GroupPast } from './history';
 import { PartitionLog } from './partition-log';
-import type { Scene } from './sample-context';
+import type { SampleContext } from './sample-context';
 import type { Timing } from './timing';
 
 export interface Row {
@@ -39,8 +39,8 @@ export interface Reading {
   readonly error?: string;
 }
 
-export interface Subject {
-  readonly scene: Scene;
+export interface GroupSample {
+  readonly sample: SampleContext;
   readonly rule: Rule;
   readonly timing: Timing;
   readonly group: Group;
@@ -61,8 +61,8 @@ export function isRebalancing({ state, members }: Group): boolean {
   return members.length > 0 && state !== 'Stable';
 }
 
-export function readPartitions(subject: Subject): Reading {
-  const { scene, group, past } = subject;
+export function readPartitions(subject: GroupSample): Reading {
+  const { sample, group, past } = subject;
   const owners = ownersOf(group);
   const [rows, leftovers, cursors]: [Row[], Row[], Map<string, Cursors>] = [[], [], new Map()];
   const errors: string[] = [];
@@ -70,7 +70,7 @@ export function readPartitions(subject: Subject): Reading {
   const remembered = isRebalancing(group) ? (past?.cursors.keys() ?? []) : [];
 
   for (const topic of new Set([...group.committed.keys(), ...owners.keys(), ...remembered])) {
-    const logs = scene.logs.get(topic);
+    const logs = sample.logs.get(topic);
     if (!logs) continue;
     const before = past?.cursors.get(topic);
     const committed = group.committed.get(topic) ?? [];
@@ -83,7 +83,7 @@ export function readPartitions(subject: Subject): Reading {
     });
     const moved = topicRows.some(hasMoved);
     const leftover = !moved && isLeftover(subject, topic, owners, topicRows);
-    const movedAt = logs.map((_, partition) => before?.movedAt[partition] ?? scene.now);
+    const movedAt = logs.map((_, partition) => before?.movedAt[partition] ?? sample.now);
     for (const row of topicRows) movedAt[row.partition] = row.movedAt;
     cursors.set(topic, { committed, movedAt, seenMoving: moved || (before?.seenMoving ?? false), leftover });
     for (const row of topicRows) (leftover ? leftovers : rows).push(row);
@@ -110,12 +110,12 @@ function ownersOf(group: Group): Map<string, Member[]> {
 
 /** Kafka keeps a group's offsets for a week after it stops reading a topic. They are not lag. */
 function isLeftover(
-  subject: Subject,
+  subject: GroupSample,
   topic: string,
   owners: ReadonlyMap<string, unknown>,
   rows: readonly Row[],
 ): boolean {
-  const { scene, rule, timing, group, past, inIncident } = subject;
+  const { sample, rule, timing, group, past, inIncident } = subject;
   const before = past?.cursors.get(topic);
   if (rule.topics.includes(topic) || owners.has(topic)) return false;
   if (group.members.some((member) => member.subscribed?.includes(topic))) return false;
@@ -125,12 +125,12 @@ function isLeftover(
   if (group.state === 'Stable' && owners.size > 0) return true;
   // Consumers that assign partitions themselves show no subscription: go by what they have never been seen to read.
   if (!past || past.memberlessCommits < 2 || before?.seenMoving) return false;
-  const watched = scene.now - past.watchedSince;
-  return watched > timing.suspicion && rows.some((row) => row.sureAgeMs > watched + timing.patience);
+  const watched = sample.now - past.watchedSince;
+  return watched > timing.suspicion && rows.some((row) => row.sureAgeMs > watched + timing.stallTimeout);
 }
 
-function rowOf({ scene, group, past }: Subject, place: Place, partition: number, log: PartitionLog): Row {
-  const { now } = scene;
+function rowOf({ sample, group, past }: GroupSample, place: Place, partition: number, log: PartitionLog): Row {
+  const { now } = sample;
   const { topic } = place;
   const [owner, committed] = [place.owners?.[partition], place.committed[partition]];
   const before = past && log.column.since <= past.readAt ? place.before : undefined;

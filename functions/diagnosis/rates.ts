@@ -46,8 +46,8 @@ export function outputOf(
     const commitIn = (sample: (typeof trail)[number]): bigint | undefined =>
       sample.committed.get(row.topic)?.[row.partition];
     // A batch committer is measured from one commit to another, or the sawtooth would be in the rate.
-    const start = timing.rhythm === 0 ? first : trail.find((sample) => commitIn(sample) !== commitIn(first));
-    const until = timing.rhythm === 0 ? last.time : row.movedAt;
+    const start = timing.commitInterval === 0 ? first : trail.find((sample) => commitIn(sample) !== commitIn(first));
+    const until = timing.commitInterval === 0 ? last.time : row.movedAt;
     const then = start && commitIn(start);
     if (row.committed === undefined) return 0;
     if (start && then !== undefined && until > start.time && row.log.column.since <= start.time) {

@@ -6,9 +6,9 @@ import type { Ledger } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
 import { deploymentOf, excusedByDeployment, underOurAction } from './disturbance';
 import type { GroupFacts, GroupHistory, GroupPast, Point } from './history';
-import { hasMoved, type Reading, type Row, type Subject } from './partitions';
+import { type GroupSample, hasMoved, type Reading, type Row } from './partitions';
 import { total } from './rates';
-import { STANDSTILLS } from './rules/finding';
+import { STALLS } from './rules/finding';
 import { leapOf } from './rules/retention';
 import type { Condition } from './view';
 
@@ -18,14 +18,14 @@ export interface Remembered {
 }
 
 export function remember(
-  subject: Subject,
+  subject: GroupSample,
   { rows, cursors }: Reading,
   condition: Condition,
   ledger: Ledger | undefined,
   known: GroupHistory | undefined,
 ): Remembered {
-  const { scene, rule, timing, group, service, past, inIncident } = subject;
-  const { now } = scene;
+  const { sample, rule, timing, group, service, past, inIncident } = subject;
+  const { now } = sample;
   const { troubled, rebalancing } = condition.point;
 
   const members = group.members.map((member) => hash(member.id)).sort((a, b) => a - b);
@@ -39,7 +39,7 @@ export function remember(
   const disturbed = underOurAction(subject, ledger, deployment) ? 'our-action' : deploying;
   const rewound = rows.some((row) => movedBack(subject, row));
   const leapt = rows.some((row) => leapOf(subject, row) !== undefined) || resumed(rows, known);
-  const interrupted = !past || now - past.readAt > Math.max(0.45 * timing.window, 3.5 * scene.sampleEveryMs);
+  const interrupted = !past || now - past.readAt > Math.max(0.45 * timing.window, 3.5 * sample.sampleEveryMs);
   const steadySince = interrupted || disturbed || rewound || leapt ? now : past.steadySince;
 
   const moved = rows.some(hasMoved);
@@ -79,9 +79,9 @@ export function remember(
 }
 
 /** A standstill takes minutes to show. It began when its oldest record arrived, give or take the commit rhythm. */
-function onsetOf({ scene, timing }: Subject, { behind, still }: Condition): number {
+function onsetOf({ sample, timing }: GroupSample, { behind, still }: Condition): number {
   const oldest = [...behind, ...still].reduce((most, row) => Math.max(most, row.sureAgeMs), 0);
-  return scene.now - Math.max(0, oldest - timing.rhythm);
+  return sample.now - Math.max(0, oldest - timing.commitInterval);
 }
 
 function membersDiffer(past: GroupFacts, members: readonly number[], epoch: number | undefined): boolean {
@@ -93,9 +93,7 @@ function membersDiffer(past: GroupFacts, members: readonly number[], epoch: numb
 function resumed(rows: readonly Row[], known: GroupHistory | undefined): boolean {
   const { diagnosis, cause = diagnosis, since = 0 } = known?.verdict ?? {};
   return (
-    cause !== undefined &&
-    STANDSTILLS.includes(cause) &&
-    rows.some((row) => hasMoved(row) && row.previousMovedAt < since)
+    cause !== undefined && STALLS.includes(cause) && rows.some((row) => hasMoved(row) && row.previousMovedAt < since)
   );
 }
 
@@ -108,7 +106,7 @@ function onlyGrew(past: GroupPast, members: readonly number[]): boolean {
 }
 
 /** Asynchronous commits can land slightly out of order. A rewind goes back by a noticeable stretch of the log. */
-function movedBack({ timing }: Subject, { committed, previous, log }: Row): boolean {
+function movedBack({ timing }: GroupSample, { committed, previous, log }: Row): boolean {
   const { start, end } = log.offsets;
   if (committed === undefined || previous === undefined || committed >= previous) return false;
   if (previous > end || previous - committed <= MARKER) return false;
@@ -117,11 +115,11 @@ function movedBack({ timing }: Subject, { committed, previous, log }: Row): bool
 }
 
 /** The sample that finds a group still keeping up may already show the change that will sink it, so look further back. */
-function calmAt({ scene, timing }: Subject, points: readonly Point[]): GroupFacts['calm'] {
+function calmAt({ sample, timing }: GroupSample, points: readonly Point[]): GroupFacts['calm'] {
   const trough = points.findLast((point, index) => point.lag <= (points[index - 1]?.lag ?? point.lag));
-  const before = points.findLast(({ time }) => scene.now - time >= timing.window / 4) ?? points[0];
+  const before = points.findLast(({ time }) => sample.now - time >= timing.window / 4) ?? points[0];
   return {
-    at: Math.max(trough?.time ?? 0, scene.now - timing.window / 2),
+    at: Math.max(trough?.time ?? 0, sample.now - timing.window / 2),
     members: before?.members ?? 0,
     tasks: before?.tasks ?? null,
   };
@@ -131,19 +129,19 @@ function calmAt({ scene, timing }: Subject, points: readonly Point[]): GroupFact
  * Twice the oldest age of the window before last. When commits and samples have nearly the same period, ages climb
  * steadily from zero and drop again; such a climb never doubles within a window, once two have passed.
  */
-function usualAge({ scene, timing, past }: Subject, points: readonly Point[]): number | undefined {
-  if (!past || scene.now - past.watchedSince < 1.8 * timing.window) return undefined;
-  const earlier = points.filter(({ time }) => scene.now - time >= 0.9 * timing.window);
+function usualAge({ sample, timing, past }: GroupSample, points: readonly Point[]): number | undefined {
+  if (!past || sample.now - past.watchedSince < 1.8 * timing.window) return undefined;
+  const earlier = points.filter(({ time }) => sample.now - time >= 0.9 * timing.window);
   // A quiet topic shows nothing of how the group commits.
   if (earlier.filter((point) => point.fresh).length < Math.max(3, earlier.length - 2)) return undefined;
   return Math.max(timing.jitter, 2 * Math.max(...earlier.map((point) => point.floorAgeMs)) + 1000);
 }
 
-function trailOf({ scene, timing, group, past }: Subject, steadySince: number): GroupPast['trail'] {
+function trailOf({ sample, timing, group, past }: GroupSample, steadySince: number): GroupPast['trail'] {
   const lastReading = (known: GroupPast): GroupPast['trail'] => [
     { time: known.readAt, committed: new Map([...known.cursors].map(([topic, { committed }]) => [topic, committed])) },
   ];
   const earlier = !past ? [] : past.trail.length > 0 ? past.trail : lastReading(past);
-  const from = Math.max(steadySince, scene.now - timing.rateSpan - timing.jitter);
-  return [...earlier.filter(({ time }) => time >= from), { time: scene.now, committed: group.committed }];
+  const from = Math.max(steadySince, sample.now - timing.rateSpan - timing.jitter);
+  return [...earlier.filter(({ time }) => time >= from), { time: sample.now, committed: group.committed }];
 }

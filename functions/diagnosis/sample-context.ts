@@ -4,7 +4,7 @@ import { isUnreadable, type Snapshot, type Unreadable } from '../model/snapshot'
 import type { EndOffsets } from './end-offsets';
 import { PartitionLog } from './partition-log';
 
-export interface Scene {
+export interface SampleContext {
   readonly snapshot: Snapshot;
   readonly now: number;
   readonly sampleEveryMs: number;
@@ -17,13 +17,13 @@ export interface Scene {
 }
 
 /** `ends` is `before` with this sample in it. */
-export function sceneOf(
+export function sampleContextOf(
   snapshot: Snapshot,
   before: EndOffsets,
   ends: EndOffsets,
   now: number,
   sampleEveryMs: number,
-): Scene {
+): SampleContext {
   const logs = new Map<string, (PartitionLog | Unreadable)[]>();
   for (const [name, topic] of snapshot.topics) {
     const columns = ends.topics.get(name)?.columns ?? [];

@@ -48,7 +48,7 @@ const ENDINGS = {
 function told(view: View, finding: Finding, open: boolean, standby: boolean): Statement {
   const { rule, present, lateMs, timing, lag } = view;
   if (!open) {
-    const ill = !NOT_ILL.includes(finding.diagnosis) && !finding.serious && lateMs <= timing.patience;
+    const ill = !NOT_ILL.includes(finding.diagnosis) && !finding.serious && lateMs <= timing.stallTimeout;
     return ill || (finding.diagnosis === 'catching-up' && lateMs <= timing.window / 10)
       ? slightlyBehind(lateMs)
       : finding;
@@ -67,7 +67,7 @@ function told(view: View, finding: Finding, open: boolean, standby: boolean): St
 
 function carried({ lateMs, timing, past, inIncident }: View, last: Verdict | undefined): Statement {
   const unjudged = !last || last.diagnosis === 'unknown';
-  if (last?.diagnosis === 'healthy' || (unjudged && past && !inIncident && lateMs <= timing.patience)) {
+  if (last?.diagnosis === 'healthy' || (unjudged && past && !inIncident && lateMs <= timing.stallTimeout)) {
     return lateMs > timing.window / 10 ? slightlyBehind(lateMs) : { diagnosis: 'healthy', summary: 'Keeping up.' };
   }
   if (unjudged) return { diagnosis: 'unknown', summary: 'It can be read, but too little has been seen to say more.' };

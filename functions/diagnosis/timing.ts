@@ -7,9 +7,9 @@ import type { Point } from './history';
 export interface Timing {
   readonly window: number;
   /** The time between commits, learned or declared. 0 for a group that commits between every two samples. */
-  readonly rhythm: number;
+  readonly commitInterval: number;
   /** How long a commit may stand still with records waiting (5.5 min): longer than any rhythm that can be learned. */
-  readonly patience: number;
+  readonly stallTimeout: number;
   /** From when a standstill is suspicious, and rates stop meaning anything (2.5 min). */
   readonly suspicion: number;
   /** What rates are measured over (4 min), and the least that will do (1.5 min). */
@@ -27,17 +27,17 @@ export interface Timing {
 
 export function timingOf(rule: Rule, points: readonly Point[]): Timing {
   const window = rule.windowMs;
-  const learned = learnedRhythm(points, window);
+  const learned = learnedCommitInterval(points, window);
   const declared = rule.commitEveryMs ?? 0;
-  const rhythm = Math.max(learned, declared);
+  const commitInterval = Math.max(learned, declared);
   return {
     window,
-    rhythm,
-    patience: Math.max(0.55 * window, 2 * learned, declared + 0.3 * window),
-    suspicion: rhythm + 0.25 * window,
-    rateSpan: Math.max(0.4 * window, 2.2 * rhythm),
+    commitInterval,
+    stallTimeout: Math.max(0.55 * window, 2 * learned, declared + 0.3 * window),
+    suspicion: commitInterval + 0.25 * window,
+    rateSpan: Math.max(0.4 * window, 2.2 * commitInterval),
     leastRateSpan: 0.15 * window,
-    plainRise: 0.4 * window + rhythm / 2,
+    plainRise: 0.4 * window + commitInterval / 2,
     confirmation: 0.15 * window,
     jitter: window / 40,
     memory: 2 * window + declared,
@@ -45,7 +45,7 @@ export function timingOf(rule: Rule, points: readonly Point[]): Timing {
 }
 
 /** The second longest wait between commits: one long wait is a hiccup, two are a habit. */
-function learnedRhythm(points: readonly Point[], window: number): number {
+function learnedCommitInterval(points: readonly Point[], window: number): number {
   const waits = points.filter((point) => point.commitGapMs > 0).sort((a, b) => b.commitGapMs - a.commitGapMs);
   return Math.min(waits[1]?.commitGapMs ?? 0, window / 2);
 }

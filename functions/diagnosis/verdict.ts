@@ -47,7 +47,7 @@ export function judge(view: View, circumstances: Circumstances): Judgement {
   const growth = shielded && !last?.incident ? 0 : growthOf(view, finding, last);
 
   const loss = firstLoss(view);
-  const lasting = last?.incident !== undefined || view.lateMs > timing.patience || growth > rule.growth;
+  const lasting = last?.incident !== undefined || view.lateMs > timing.stallTimeout || growth > rule.growth;
   const risk = loss && lasting && loss.seconds * 1000 < RISK_HORIZON * timing.window ? loss : undefined;
   const trouble =
     finding !== undefined && (finding.serious || growth > rule.growth || overCeiling(view) || risk !== undefined);
@@ -56,7 +56,7 @@ export function judge(view: View, circumstances: Circumstances): Judgement {
 
   let incident = last?.incident;
   if (!incident && ((trouble && !shielded) || newLoss))
-    incident = newIncident(view.scene.snapshot.cluster, id, now, view);
+    incident = newIncident(view.sample.snapshot.cluster, id, now, view);
   if (incident && newLoss) incident = withLoss(incident, lost, now);
   if (incident && wasSkipped(view, id, incident, ledger)) incident = { ...incident, skipped: true };
   if (incident) incident = withCount(incident, view, ledger);

@@ -4,10 +4,10 @@ import { MARKER } from '../model/lag';
 import type { Member } from '../model/snapshot';
 import { NO_TREND, type Trend, trendOf } from './growth';
 import type { GroupPast, Point } from './history';
-import { hasMoved, isRebalancing, type Reading, type Row, type Subject } from './partitions';
+import { type GroupSample, hasMoved, isRebalancing, type Reading, type Row } from './partitions';
 import { outputOf, type Rates, ratesOf } from './rates';
 
-export interface View extends Subject, Reading {
+export interface View extends GroupSample, Reading {
   readonly now: number;
   /** With this sample in it. */
   readonly present: GroupPast;
@@ -30,9 +30,9 @@ export type Condition = Pick<View, 'behind' | 'still' | 'stuck' | 'lag' | 'lateM
   readonly point: Omit<Point, 'tasks' | 'churned'>;
 };
 
-export function conditionOf(subject: Subject, { rows }: Reading): Condition {
-  const { scene, timing, group } = subject;
-  const { now } = scene;
+export function conditionOf(subject: GroupSample, { rows }: Reading): Condition {
+  const { sample, timing, group } = subject;
+  const { now } = sample;
   const isBehind = behindTest(subject);
   const [behind, still, stuck]: [Row[], Row[], Row[]] = [[], [], []];
   const lagging = new Set(rows.filter(isBehind));
@@ -43,10 +43,10 @@ export function conditionOf(subject: Subject, { rows }: Reading): Condition {
     const waitedMs = Math.min(now - row.movedAt, row.sureAgeMs);
     const starved = lagging.size > 0 && isStarved(row, waitedMs);
     if (!starved && waitedMs > timing.suspicion) still.push(row);
-    if (!starved && waitedMs > timing.patience) stuck.push(row);
+    if (!starved && waitedMs > timing.stallTimeout) stuck.push(row);
     if ((lagging.size > 0 && lagging.has(row)) || (starved && waitedMs > timing.suspicion)) behind.push(row);
 
-    const overdue = waitedMs > timing.patience || (starved && waitedMs > timing.rhythm);
+    const overdue = waitedMs > timing.stallTimeout || (starved && waitedMs > timing.commitInterval);
     const asOf = overdue ? now : row.movedAt;
     const unread = row.committed === undefined ? row.log.arrivedSince(row.movedAt) : Number(row.lag);
     floor += Math.max(0, unread - row.log.arrivedSince(asOf));
@@ -68,11 +68,11 @@ export function conditionOf(subject: Subject, { rows }: Reading): Condition {
     rebalancing: isRebalancing(group),
     troubled: behind.length > 0 || still.length > 0,
   };
-  return { behind, still, stuck, lag, lateMs: oldestMs - timing.rhythm, point };
+  return { behind, still, stuck, lag, lateMs: oldestMs - timing.commitInterval, point };
 }
 
-export function viewOf(subject: Subject, reading: Reading, condition: Condition, present: GroupPast): View {
-  const { now } = subject.scene;
+export function viewOf(subject: GroupSample, reading: Reading, condition: Condition, present: GroupPast): View {
+  const { now } = subject.sample;
   const { timing } = subject;
   const troubled = new Set([...condition.behind, ...condition.still]);
   const { trail, steadySince } = present;
@@ -104,20 +104,20 @@ export function isHeldBack({ committed, log: { offsets } }: Row): boolean {
  * A commit that falls short of where the log ended a sample earlier proves a backlog. A smaller one can be told from
  * the commit sawtooth only against the ages that were usual a window ago.
  */
-function behindTest({ scene, timing, past, rule }: Subject): (row: Row) => boolean {
-  const { now } = scene;
+function behindTest({ sample, timing, past, rule }: GroupSample): (row: Row) => boolean {
+  const { now } = sample;
   const watchedSince = past?.watchedSince ?? now;
-  const usualMs = (timing.rhythm === 0 ? past?.usualAgeMs : undefined) ?? Number.POSITIVE_INFINITY;
+  const usualMs = (timing.commitInterval === 0 ? past?.usualAgeMs : undefined) ?? Number.POSITIVE_INFINITY;
   // The commit that we found on arriving may have been made a whole rhythm before.
   const unseenMs = rule.commitEveryMs ?? timing.window / 2;
 
   return (row) => {
     if (row.committed === undefined || row.sureAgeMs === 0) return false;
     const committedAfter =
-      row.movedAt === watchedSince ? watchedSince - unseenMs : (scene.sampleBefore.get(row.movedAt) ?? row.movedAt);
+      row.movedAt === watchedSince ? watchedSince - unseenMs : (sample.sampleBefore.get(row.movedAt) ?? row.movedAt);
     const arrivedAt = now - row.sureAgeMs;
     return (
-      committedAfter - arrivedAt > timing.jitter + timing.rhythm / 10 ||
+      committedAfter - arrivedAt > timing.jitter + timing.commitInterval / 10 ||
       (row.movedAt === now && row.sureAgeMs > usualMs)
     );
   };
@@ -128,12 +128,12 @@ function behindTest({ scene, timing, past, rule }: Subject): (row: Row) => boole
  * partition is waiting its turn, not stuck, if the member is committing and another of its backlogs is about as old.
  */
 function starvedTest(
-  { scene, timing }: Subject,
+  { sample, timing }: GroupSample,
   rows: readonly Row[],
   lagging: ReadonlySet<Row>,
 ): (row: Row, waitedMs: number) => boolean {
   const oldestTwo = new Map<Member | undefined, Row[]>();
-  for (const row of lagging) if (row.owner && scene.now - row.movedAt < timing.suspicion) oldestTwo.set(row.owner, []);
+  for (const row of lagging) if (row.owner && sample.now - row.movedAt < timing.suspicion) oldestTwo.set(row.owner, []);
   for (const row of oldestTwo.size > 0 ? rows : []) {
     const oldest = oldestTwo.get(row.owner);
     if (oldest) oldestTwo.set(row.owner, [...oldest, row].sort((a, b) => b.sureAgeMs - a.sureAgeMs).slice(0, 2));
@@ -145,7 +145,7 @@ function starvedTest(
 }
 
 /** The longest that a member went between two commits with records waiting, among those that committed just now. */
-function commitGap({ scene, timing, past, group }: Subject, rows: readonly Row[]): number {
+function commitGap({ sample, timing, past, group }: GroupSample, rows: readonly Row[]): number {
   if (!past || isRebalancing(group) || !rows.some((row) => hasMoved(row) && row.previousMovedAt < past.readAt))
     return 0;
   const lastCommit = new Map<Member | Row, number>();
@@ -155,12 +155,12 @@ function commitGap({ scene, timing, past, group }: Subject, rows: readonly Row[]
   }
   let longest = 0;
   for (const row of rows) {
-    const since = lastCommit.get(row.owner ?? row) ?? scene.now;
+    const since = lastCommit.get(row.owner ?? row) ?? sample.now;
     if (since >= past.readAt || !hasMoved(row) || row.previous === undefined) continue;
     // A wait that a rebalance explains, or that began before we watched, says nothing of habit.
     if (since <= Math.max(past.watchedSince, past.membersChangedAt ?? 0)) continue;
     const waited = row.log.endAt(since + timing.window / 8) > row.previous + MARKER;
-    if (waited && past.readAt - since <= timing.window / 2) longest = Math.max(longest, scene.now - since);
+    if (waited && past.readAt - since <= timing.window / 2) longest = Math.max(longest, sample.now - since);
   }
   return longest;
 }

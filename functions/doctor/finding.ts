@@ -10,7 +10,7 @@ export const EXAMINATION_MS = 45_000;
 
 export type Check = 'aws' | 'broker' | 'rights' | 'rule' | 'sampling' | 'target' | 'alarm' | 'topic' | 'page';
 
-export interface Finding {
+export interface DoctorFinding {
   readonly check: Check;
   readonly subject: string;
   /** After a `warning` Lagwarden does less than it could. After `failed` it cannot do what it is set to. */
@@ -20,15 +20,15 @@ export interface Finding {
   readonly fix?: string;
 }
 
-export function ok(check: Check, subject: string, message: string): Finding {
+export function ok(check: Check, subject: string, message: string): DoctorFinding {
   return { check, subject, result: 'ok', message };
 }
 
-export function warning(check: Check, subject: string, message: string, fix: string): Finding {
+export function warning(check: Check, subject: string, message: string, fix: string): DoctorFinding {
   return { check, subject, result: 'warning', message, fix };
 }
 
-export function failed(check: Check, subject: string, message: string, fix: string): Finding {
+export function failed(check: Check, subject: string, message: string, fix: string): DoctorFinding {
   return { check, subject, result: 'failed', message, fix };
 }
 
@@ -39,8 +39,8 @@ export function asksForDoctor(payload: unknown): boolean {
 /** Every other check needs the configuration, which is in the table. */
 export async function examine(
   table: Table,
-  checks: (deployment: Deployment) => Promise<Finding[]>[],
-): Promise<{ findings: Finding[] }> {
+  checks: (deployment: Deployment) => Promise<DoctorFinding[]>[],
+): Promise<{ findings: DoctorFinding[] }> {
   let deployment: Deployment;
   try {
     deployment = await readDeployment(table);
@@ -56,8 +56,8 @@ export async function attempt(
   check: Check,
   subject: string,
   deadline: number,
-  run: () => Promise<Finding | Finding[]>,
-): Promise<Finding[]> {
+  run: () => Promise<DoctorFinding | DoctorFinding[]>,
+): Promise<DoctorFinding[]> {
   const late = failed(
     check,
     subject,
@@ -66,7 +66,7 @@ export async function attempt(
   );
   if (Date.now() >= deadline) return [late];
   let timer: NodeJS.Timeout | undefined;
-  const timeout = new Promise<Finding>((resolve) => {
+  const timeout = new Promise<DoctorFinding>((resolve) => {
     timer = setTimeout(resolve, deadline - Date.now(), late);
   });
   try {
@@ -78,7 +78,7 @@ export async function attempt(
   }
 }
 
-export function failureOf(check: Check, subject: string, error: Error, otherFix?: string): Finding {
+export function failureOf(check: Check, subject: string, error: Error, otherFix?: string): DoctorFinding {
   const root = error.cause instanceof Error && !(error instanceof AwsUnreachable) ? error.cause : error;
   if (root instanceof AwsUnreachable) return failed('aws', root.service, root.finding, root.fix);
   const fix = isDenial(root)

@@ -4,14 +4,14 @@ import { writesOf } from '../config/writes';
 import { openCluster } from '../kafka/connect';
 import type { Connection } from '../kafka/connection';
 import { type Failure, type Stage, TOO_MANY_CONNECTS } from '../kafka/failure';
-import { type Inspection, inspectCluster, type Resources, type Right } from '../kafka/inspect';
+import { type Inspection, inspectCluster, type Permission, type Resources } from '../kafka/inspect';
 import { connectionFor } from '../kafka/secrets';
 import type { ClusterConfig, Config, Rule } from '../model/config';
 import { ruleFor } from '../model/matching';
 import type { Snapshot } from '../model/snapshot';
 import { plural } from '../wording/figures';
 import { listed } from '../wording/lists';
-import { attempt, type Finding, failed, failureOf, ok, warning } from './finding';
+import { attempt, type DoctorFinding, failed, failureOf, ok, warning } from './finding';
 
 const STAGES: Record<Stage, { readonly what: string; readonly fix: string }> = {
   dns: {
@@ -50,7 +50,11 @@ const IAM_ACTIONS: Record<string, string> = {
   'Read topic': 'ReadData',
 };
 
-export function checkClusters(config: Config, role: 'sampler' | 'remediator', deadline: number): Promise<Finding[]>[] {
+export function checkClusters(
+  config: Config,
+  role: 'sampler' | 'remediator',
+  deadline: number,
+): Promise<DoctorFinding[]>[] {
   return Object.values(config.clusters).map((cluster) =>
     attempt('broker', cluster.name, deadline, async () => {
       let connection: Connection;
@@ -89,7 +93,7 @@ export function checkClusters(config: Config, role: 'sampler' | 'remediator', de
   );
 }
 
-function brokerFinding(subject: string, failure: Failure | undefined): Finding {
+function brokerFinding(subject: string, failure: Failure | undefined): DoctorFinding {
   if (!failure) return ok('broker', subject, 'It answers.');
   const { what, fix } = failure.error === TOO_MANY_CONNECTS ? CROWDED : STAGES[failure.stage];
   return failed('broker', subject, `${what}: ${failure.error}`, fix);
@@ -112,20 +116,20 @@ function movedBy(config: Config, rules: readonly Rule[], snapshot: Snapshot): Re
 function rightsFindings(
   cluster: ClusterConfig,
   rules: readonly Rule[],
-  { rights }: Inspection,
+  { permissions: rights }: Inspection,
   moved: Resources,
-): Finding[] {
-  const lacking = (operation: Right['operation'], resource: Right['resource']): string[] =>
+): DoctorFinding[] {
+  const lacking = (operation: Permission['operation'], resource: Permission['resource']): string[] =>
     rights
       .filter((right) => !right.allowed && right.operation === operation && right.resource === resource)
       .map(({ name }) => name)
       .filter((name) => operation !== 'Read' || (resource === 'group' ? moved.groups : moved.topics).includes(name));
   const lack = (
     as: typeof failed,
-    operation: Right['operation'],
-    resource: Right['resource'],
+    operation: Permission['operation'],
+    resource: Permission['resource'],
     so: string,
-  ): Finding[] => {
+  ): DoctorFinding[] => {
     const names = lacking(operation, resource);
     if (names.length === 0) return [];
     const fix =
@@ -151,7 +155,7 @@ function rightsFindings(
   ];
 }
 
-function ruleFinding(config: Config, rule: Rule, snapshot: Snapshot, { missingTopics }: Inspection): Finding {
+function ruleFinding(config: Config, rule: Rule, snapshot: Snapshot, { missingTopics }: Inspection): DoctorFinding {
   const missing = rule.topics.find((topic) => missingTopics.includes(topic));
   if (missing) return missingTopic(rule.id, missing);
 
@@ -187,7 +191,7 @@ function ruleFinding(config: Config, rule: Rule, snapshot: Snapshot, { missingTo
   return ok('rule', rule.id, `It matches ${plural(groups.length, 'group')}.`);
 }
 
-function missingTopic(subject: string, topic: string): Finding {
+function missingTopic(subject: string, topic: string): DoctorFinding {
   return failed('rule', subject, `There is no topic ${topic}.`, 'Correct its name in the rule.');
 }
 

@@ -8,7 +8,7 @@ import { alarmName, RULE_ALARMS } from '../model/names';
 import type { Table } from '../store/table';
 import { plural } from '../wording/figures';
 import { listed } from '../wording/lists';
-import { attempt, EXAMINATION_MS, examine, type Finding, failed, isDenial, ok, warning } from './finding';
+import { attempt, type DoctorFinding, EXAMINATION_MS, examine, failed, isDenial, ok, warning } from './finding';
 import { checkClusters } from './kafka-checks';
 import { checkTargets, type TargetReach } from './target-checks';
 
@@ -18,7 +18,7 @@ interface Reach extends TargetReach {
   readonly sns: SNSClient;
 }
 
-export function examineRemediator(reach: Reach): Promise<{ findings: Finding[] }> {
+export function examineRemediator(reach: Reach): Promise<{ findings: DoctorFinding[] }> {
   const deadline = Date.now() + EXAMINATION_MS;
   return examine(reach.table, (deployment) => [
     attempt('alarm', deployment.config.name, deadline, () => checkAlarms(reach.cloudWatch, deployment.config)),
@@ -28,7 +28,7 @@ export function examineRemediator(reach: Reach): Promise<{ findings: Finding[] }
   ]);
 }
 
-async function checkAlarms(client: CloudWatchClient, config: Config): Promise<Finding[]> {
+async function checkAlarms(client: CloudWatchClient, config: Config): Promise<DoctorFinding[]> {
   const enabled = new Map<string, boolean | undefined>();
   for await (const page of paginateDescribeAlarms({ client, pageSize: 100 }, { AlarmNamePrefix: `${config.name}/` })) {
     for (const { AlarmName = '', ActionsEnabled } of page.MetricAlarms ?? []) enabled.set(AlarmName, ActionsEnabled);
@@ -36,7 +36,7 @@ async function checkAlarms(client: CloudWatchClient, config: Config): Promise<Fi
   const expected = config.groups.flatMap((rule) => RULE_ALARMS.map((metric) => alarmName(config, rule, metric)));
   const missing = expected.filter((name) => !enabled.has(name));
   const muted = [...enabled.keys()].filter((name) => !enabled.get(name));
-  const findings: Finding[] = [];
+  const findings: DoctorFinding[] = [];
   if (missing.length > 0) {
     const fix = 'CloudFormation does not notice a deleted alarm. Deploy without its rule, and then with it.';
     findings.push(failed('alarm', config.name, `There is no alarm ${listed(missing)}.`, fix));
@@ -48,9 +48,9 @@ async function checkAlarms(client: CloudWatchClient, config: Config): Promise<Fi
   return findings.length > 0 ? findings : [ok('alarm', config.name, `All ${enabled.size} alarms are enabled.`)];
 }
 
-function checkTopics(sns: SNSClient, deployment: Deployment, deadline: number): Promise<Finding[]>[] {
+function checkTopics(sns: SNSClient, deployment: Deployment, deadline: number): Promise<DoctorFinding[]>[] {
   const { config, channelTopicArns, watchdogTopicArn, alarmTopicArn } = deployment;
-  const forPeople = (subject: string, arn: string): Promise<Finding[]> =>
+  const forPeople = (subject: string, arn: string): Promise<DoctorFinding[]> =>
     attempt('topic', subject, deadline, async () => {
       try {
         return judgeSubscribers(subject, arn, await subscriptionsOf(sns, arn));
@@ -80,7 +80,7 @@ function checkTopics(sns: SNSClient, deployment: Deployment, deadline: number): 
   ];
 }
 
-function judgeSubscribers(subject: string, arn: string, subscriptions: readonly Subscription[]): Finding {
+function judgeSubscribers(subject: string, arn: string, subscriptions: readonly Subscription[]): DoctorFinding {
   // In place of an ARN, SNS gives PendingConfirmation or Deleted.
   const confirmed = subscriptions.filter(({ SubscriptionArn }) => SubscriptionArn?.startsWith('arn:'));
   const pending = subscriptions.filter(({ SubscriptionArn }) => SubscriptionArn === 'PendingConfirmation');

@@ -1,6 +1,6 @@
 // What the sampler depends on.
 
-import { holdMetrics } from '../metrics/health';
+import { stopMetrics } from '../metrics/health';
 import type { PublishMetrics } from '../metrics/publisher';
 import type { ClusterConfig, Config } from '../model/config';
 import { readLedgers } from '../store/ledgers';
@@ -9,7 +9,7 @@ import type { Table } from '../store/table';
 import type { TargetClients } from '../targets/drivers';
 import { readServices } from '../targets/read-drivers';
 import { duration } from '../wording/figures';
-import { attempt, EXAMINATION_MS, examine, type Finding, failed, ok, warning } from './finding';
+import { attempt, type DoctorFinding, EXAMINATION_MS, examine, failed, ok, warning } from './finding';
 import { checkClusters } from './kafka-checks';
 
 /** A schedule fires anywhere within its minute, and may miss one. */
@@ -21,7 +21,7 @@ interface Reach {
   readonly targets: Pick<TargetClients, 'ecs' | 'lambda'>;
 }
 
-export function examineSampler({ table, publish, targets }: Reach): Promise<{ findings: Finding[] }> {
+export function examineSampler({ table, publish, targets }: Reach): Promise<{ findings: DoctorFinding[] }> {
   const deadline = Date.now() + EXAMINATION_MS;
   return examine(table, ({ config }) => [
     attempt('aws', 'CloudWatch', deadline, () => checkPublishing(table, publish, config)),
@@ -37,14 +37,14 @@ export function examineSampler({ table, publish, targets }: Reach): Promise<{ fi
 }
 
 /** With figures that every round publishes anyway, so that it makes no new series. */
-async function checkPublishing(table: Table, publish: PublishMetrics, config: Config): Promise<Finding> {
+async function checkPublishing(table: Table, publish: PublishMetrics, config: Config): Promise<DoctorFinding> {
   const time = Date.now();
-  const metrics = holdMetrics(config, (await readLedgers(table)).values(), time);
+  const metrics = stopMetrics(config, (await readLedgers(table)).values(), time);
   await publish({ namespace: config.metricNamespace, time, highResolution: false, metrics });
   return ok('aws', 'CloudWatch', 'It takes metrics.');
 }
 
-async function checkSampling(table: Table, { name, shards, sampleEveryMs }: ClusterConfig): Promise<Finding> {
+async function checkSampling(table: Table, { name, shards, sampleEveryMs }: ClusterConfig): Promise<DoctorFinding> {
   const times = (await readShards(table))
     .filter((shard) => shard.cluster === name && shard.shards === shards)
     .map(({ time }) => time);
@@ -64,7 +64,7 @@ async function checkSampling(table: Table, { name, shards, sampleEveryMs }: Clus
 }
 
 /** The remediator's check of each target reports that. */
-function ignoreMissing(error: Error): Finding[] {
+function ignoreMissing(error: Error): DoctorFinding[] {
   if (error.name !== 'TargetRefusal') throw error;
   return [];
 }

@@ -8,24 +8,24 @@ import { ruleFor } from '../model/matching';
 import { TargetRefusal } from '../model/refusal';
 import { SECOND } from '../model/time';
 import { targetKey } from '../targets';
-import type { Target, TargetState } from '../targets/target';
+import type { ManagedTarget, TargetState } from '../targets/target';
 import { plural } from '../wording/figures';
-import { attempt, type Finding, failed, ok, warning } from './finding';
+import { attempt, type DoctorFinding, failed, ok, warning } from './finding';
 
 const CONCURRENT_CHECKS = 5;
 /** ECS's default `stopTimeout`. */
 const EXIT_MS = 30 * SECOND;
 
 export interface TargetReach {
-  readonly target: (config: TargetConfig) => Target;
+  readonly target: (config: TargetConfig) => ManagedTarget;
   readonly parameters: Pick<Parameters, 'get'>;
 }
 
-type Judge = (subject: string, state: TargetState) => Finding[];
+type Judge = (subject: string, state: TargetState) => DoctorFinding[];
 
-export function checkTargets(config: Config, reach: TargetReach, deadline: number): Promise<Finding[]>[] {
+export function checkTargets(config: Config, reach: TargetReach, deadline: number): Promise<DoctorFinding[]>[] {
   const limit = pLimit(CONCURRENT_CHECKS);
-  const check = (subject: string, run: () => Promise<Finding | Finding[]>): Promise<Finding[]> =>
+  const check = (subject: string, run: () => Promise<DoctorFinding | DoctorFinding[]>): Promise<DoctorFinding[]> =>
     limit(() => attempt('target', subject, deadline, run));
 
   return config.groups.flatMap((rule) => {
@@ -47,7 +47,12 @@ export function checkTargets(config: Config, reach: TargetReach, deadline: numbe
   });
 }
 
-async function checkTarget(rule: Rule, target: TargetConfig, reach: TargetReach, judge: Judge): Promise<Finding[]> {
+async function checkTarget(
+  rule: Rule,
+  target: TargetConfig,
+  reach: TargetReach,
+  judge: Judge,
+): Promise<DoctorFinding[]> {
   const subject = targetKey(target);
   if (target.type === 'function' && writesOf(rule).length === 0) {
     const message = `It was not asked, since rule ${rule.id} may not act and so may not invoke it.`;
@@ -79,14 +84,14 @@ function summaryOf({ desired, running, selfScaling, failedDeployment }: TargetSt
 }
 
 /** Actions on a mapping of another group would resize or stop someone else's consumers. */
-function judgeGroup(config: Config, rule: Rule, subject: string, { group }: TargetState): Finding[] {
+function judgeGroup(config: Config, rule: Rule, subject: string, { group }: TargetState): DoctorFinding[] {
   if (group === undefined || Object.keys(rule.actions).length === 0) return [];
   if (ruleFor(config, rule.cluster, group)?.id === rule.id) return [];
   const message = `It runs the group ${group}, which does not belong to rule ${rule.id}.`;
   return [failed('target', subject, message, "Correct the rule's target or its match.")];
 }
 
-function judgeTarget(rule: Rule, subject: string, state: TargetState): Finding[] {
+function judgeTarget(rule: Rule, subject: string, state: TargetState): DoctorFinding[] {
   const { id, actions } = rule;
   const findings = Object.entries(actions).flatMap(([action, settings]) => {
     const restarts = 'restart' in settings && settings.restart;
@@ -114,7 +119,7 @@ function judgeTarget(rule: Rule, subject: string, state: TargetState): Finding[]
 }
 
 /** What would go wrong with a stop that is not refused. */
-function judgeStop({ id, actions, target, timeouts }: Rule, subject: string, state: TargetState): Finding[] {
+function judgeStop({ id, actions, target, timeouts }: Rule, subject: string, state: TargetState): DoctorFinding[] {
   const stops = (['skip', 'catchUp'] as const).filter((action) => actions[action] && !state.cannot?.[action]);
   if (stops.length === 0 || target?.type !== 'ecs') return [];
   const names = stops.join(' and ');
@@ -135,7 +140,7 @@ function judgeStandby(
   declared: string | undefined,
   subject: string,
   { group, cannotStart, desired }: TargetState,
-): Finding[] {
+): DoctorFinding[] {
   if (group !== undefined && group !== declared) {
     const message = `It runs the group ${group}, and not the standby group ${declared}.`;
     return [failed('target', subject, message, "Correct the standby's target or its group.")];
@@ -147,7 +152,7 @@ function judgeStandby(
   return desired > 0 ? [warning('target', subject, 'This standby is running, so catchUp will be refused.', fix)] : [];
 }
 
-async function checkParameter(name: string, { parameters }: TargetReach): Promise<Finding> {
+async function checkParameter(name: string, { parameters }: TargetReach): Promise<DoctorFinding> {
   const subject = `parameter ${name}`;
   if ((await parameters.get(name)) !== undefined) return ok('target', subject, 'It exists.');
   return failed('target', subject, 'It does not exist.', "Create it in SSM, with the consumers' usual value.");

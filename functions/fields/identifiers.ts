@@ -1,7 +1,7 @@
 // The names of things outside Lagwarden, each checked as far as its owner's documentation allows.
 
 import { parseBroker } from './brokers';
-import { Unreadable } from './quantities';
+import { ParseError } from './quantities';
 import { type Field, listOf, scalar } from './readers';
 
 /** Every glob is tried on every group in every round. */
@@ -13,24 +13,24 @@ function text(fix: string, read: (typed: string) => string): Field<string> {
 
 function shaped(shape: RegExp, what: string, example: string): Field<string> {
   return text(`Write ${what}, such as ${example}.`, (typed) => {
-    if (!shape.test(typed.trim())) throw new Unreadable('does not have the right form');
+    if (!shape.test(typed.trim())) throw new ParseError('does not have the right form');
     return typed.trim();
   });
 }
 
 function exact(typed: string): string {
-  if (/[*?]/.test(typed)) throw new Unreadable('is a pattern');
+  if (/[*?]/.test(typed)) throw new ParseError('is a pattern');
   return typed;
 }
 
 function readGroup(typed: string): string {
-  if (typed.trim() === '') throw new Unreadable('is blank');
-  if (typed !== typed.trim()) throw new Unreadable('begins or ends with a space (if the id does, put ? for it)');
+  if (typed.trim() === '') throw new ParseError('is blank');
+  if (typed !== typed.trim()) throw new ParseError('begins or ends with a space (if the id does, put ? for it)');
   if (/^[“”„‘’«].*[“”‘’»]$/.test(typed))
-    throw new Unreadable('is in typographic quotes, where YAML needs straight ones');
-  if (/[*?]/.test(typed) && typed.length > MAX_GLOB) throw new Unreadable(`is a glob of over ${MAX_GLOB} characters`);
+    throw new ParseError('is in typographic quotes, where YAML needs straight ones');
+  if (/[*?]/.test(typed) && typed.length > MAX_GLOB) throw new ParseError(`is a glob of over ${MAX_GLOB} characters`);
   // The protocol gives a string's length in 16 bits.
-  if (Buffer.byteLength(typed) > 32_767) throw new Unreadable('is longer than Kafka allows');
+  if (Buffer.byteLength(typed) > 32_767) throw new ParseError('is longer than Kafka allows');
   return typed;
 }
 
@@ -40,7 +40,7 @@ export const parameterValue = scalar(
   'Write the value that your consumers look for.',
   { type: ['string', 'number', 'boolean'] },
   (typed) => {
-    if (typed === '') throw new Unreadable('is empty');
+    if (typed === '') throw new ParseError('is empty');
     return String(typed);
   },
 );
@@ -65,7 +65,7 @@ export const match = text('Write a group id, or a glob in quotes such as "billin
 export const groupId = text('Write one group id.', (typed) => exact(readGroup(typed)));
 
 const topic = text('Write the exact name of each topic.', (typed) => {
-  if (!/^[\w.-]{1,249}$/.test(exact(typed))) throw new Unreadable('Kafka does not allow as the name of a topic');
+  if (!/^[\w.-]{1,249}$/.test(exact(typed))) throw new ParseError('Kafka does not allow as the name of a topic');
   return typed;
 });
 
@@ -74,7 +74,7 @@ export function topics(atLeast: number): Field<string[]> {
 }
 
 export const ecsName = text('Write its name, such as billing.', (typed) => {
-  if (typed.startsWith('arn:')) throw new Unreadable('is an ARN');
+  if (typed.startsWith('arn:')) throw new ParseError('is an ARN');
   return exact(typed.trim());
 });
 export const namespace = shaped(

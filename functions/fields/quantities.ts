@@ -3,7 +3,7 @@
 import { DAY, HOUR, MINUTE, SECOND } from '../model/time';
 
 /** Its message reads on from the value: `"10"` + ` has no unit`. */
-export class Unreadable extends Error {
+export class ParseError extends Error {
   override readonly name = 'Unreadable';
 }
 
@@ -22,16 +22,16 @@ const UNITS: readonly (readonly [RegExp, number])[] = [
 export function parseDuration(text: string): number {
   const typed = text.normalize('NFKC').trim().toLowerCase();
   if (typed === '0') return 0;
-  if (/^[\d.,]+$/.test(typed)) throw new Unreadable('has no unit');
+  if (/^[\d.,]+$/.test(typed)) throw new ParseError('has no unit');
   // In ISO 8601 an M before the T is a month, so only days may come before it.
   const terms = typed.replace(/^p(\d+d)?(?:t|$)/, '$1');
   if (terms.length > MAX_LENGTH || !/^(\d[\d.,_]*\s*[a-z]+\s*)+$/.test(terms)) {
-    throw new Unreadable('is not a duration');
+    throw new ParseError('is not a duration');
   }
   let total = 0;
   for (const [, amount = '', unit = ''] of terms.matchAll(/([\d.,_]+)\s*([a-z]+)/g)) {
     const size = UNITS.find(([names]) => names.test(unit))?.[1];
-    if (size === undefined) throw new Unreadable(`has the unknown unit "${unit}"`);
+    if (size === undefined) throw new ParseError(`has the unknown unit "${unit}"`);
     total += parseDecimal(amount) * size;
   }
   // Fractions of a millisecond are real (the time a record takes), but 1.1s must not be 1100.0000000000002.
@@ -54,19 +54,19 @@ export function formatDuration(ms: number): string {
 export function parseCount(text: string): number {
   const typed = text.normalize('NFKC').trim();
   const parts = typed.length > MAX_LENGTH ? null : /^([+-]?)(\d[\d.,_'’ ]*?) ?([km]|e\+?\d{1,2})?$/i.exec(typed);
-  if (!parts) throw new Unreadable('is not a number');
+  if (!parts) throw new ParseError('is not a number');
   const [, sign, digits = '', suffix = ''] = parts;
-  if (suffix === 'm') throw new Unreadable('could be minutes or millions (for millions write a capital M)');
+  if (suffix === 'm') throw new ParseError('could be minutes or millions (for millions write a capital M)');
   const exponent = { '': 'e0', k: 'e3', m: 'e6' }[suffix.toLowerCase()] ?? suffix;
   const count = Number(`${sign}${parseDecimal(digits)}${exponent}`);
-  if (!Number.isInteger(count)) throw new Unreadable('is not a whole number');
+  if (!Number.isInteger(count)) throw new ParseError('is not a whole number');
   return count;
 }
 
 function parseDecimal(digits: string): number {
-  if (/^[1-9]\d{0,2}\.\d{3}$/.test(digits)) throw new Unreadable('could have a decimal point or a thousands separator');
+  if (/^[1-9]\d{0,2}\.\d{3}$/.test(digits)) throw new ParseError('could have a decimal point or a thousands separator');
   if (/^[1-9]\d{0,2}(\.\d{3}){2,}$/.test(digits)) return Number(digits.replaceAll('.', ''));
   const grouped = /^[1-9]\d{0,2}([,_'’ ]\d{2,3})*[,_'’ ]\d{3}(\.\d+)?$/.test(digits);
   if (grouped || /^\d+(\.\d+)?$/.test(digits)) return Number(digits.replace(/[^\d.]/g, ''));
-  throw new Unreadable(/^\d+,\d+$/.test(digits) ? 'has a decimal comma where a point is needed' : 'is not a number');
+  throw new ParseError(/^\d+,\d+$/.test(digits) ? 'has a decimal comma where a point is needed' : 'is not a number');
 }

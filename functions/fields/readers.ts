@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { DAY } from '../model/time';
 import { splitList } from './brokers';
 import { alternatives, nearest, show, spelling } from './problems';
-import { formatDuration, parseCount, parseDuration, Unreadable } from './quantities';
+import { formatDuration, ParseError, parseCount, parseDuration } from './quantities';
 
 export type Field<T> = z.ZodType<T, unknown>;
 
@@ -25,7 +25,7 @@ export function scalar<T>(fix: string, jsonSchema: object, read: (text: string) 
       try {
         return read(String(value));
       } catch (error) {
-        if (error instanceof Unreadable) return refuse(`is ${show(value)}, which ${error.message}. ${fix}`);
+        if (error instanceof ParseError) return refuse(`is ${show(value)}, which ${error.message}. ${fix}`);
         throw error;
       }
     });
@@ -38,8 +38,8 @@ function wrong(value: unknown, fix: string): string {
 export function duration(min = 0, max = 30 * DAY): Field<number> {
   return scalar('Write a duration such as 30s, 10m or 2h.', { type: 'string', examples: ['10m'] }, (text) => {
     const ms = Math.round(parseDuration(text));
-    if (ms < min) throw new Unreadable(`is below the minimum of ${formatDuration(min)}`);
-    if (ms > max) throw new Unreadable(`is above the maximum of ${formatDuration(max)}`);
+    if (ms < min) throw new ParseError(`is below the minimum of ${formatDuration(min)}`);
+    if (ms > max) throw new ParseError(`is above the maximum of ${formatDuration(max)}`);
     return ms;
   });
 }
@@ -49,7 +49,7 @@ export function count(minimum: number, maximum = Number.MAX_SAFE_INTEGER): Field
   const jsonSchema = { type: ['integer', 'string'], minimum, maximum, pattern: '^\\d' };
   return scalar(`Write a whole number ${range}, in plain digits.`, jsonSchema, (text) => {
     const value = parseCount(text);
-    if (value < minimum || value > maximum) throw new Unreadable('is out of range');
+    if (value < minimum || value > maximum) throw new ParseError('is out of range');
     return value;
   });
 }
@@ -63,7 +63,7 @@ function readFlag(value: unknown): boolean | undefined {
 export function flag(): Field<boolean> {
   return scalar('Write true or false.', { type: 'boolean' }, (text) => {
     const value = readFlag(text);
-    if (value === undefined) throw new Unreadable('is neither');
+    if (value === undefined) throw new ParseError('is neither');
     return value;
   });
 }
@@ -72,7 +72,7 @@ export function flag(): Field<boolean> {
 export function choice<const T extends string>(words: readonly T[], prefix = ''): Field<T> {
   return scalar(`Write ${alternatives(words)}.`, { enum: words }, (text) => {
     const word = words.find((known) => [spelling(known), spelling(prefix + known)].includes(spelling(text)));
-    if (word === undefined) throw new Unreadable(`is not known (the nearest is ${nearest(text, words)})`);
+    if (word === undefined) throw new ParseError(`is not known (the nearest is ${nearest(text, words)})`);
     return word;
   });
 }

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection, Sasl } from './connection';
-import { Failure, patienceMs, TIMED_OUT, TOO_MANY_CONNECTS } from './failure';
+import { Failure, requestTimeoutMs, TIMED_OUT, TOO_MANY_CONNECTS } from './failure';
 import { type Metadata, metadata } from './protocol/metadata';
 import type { Api, Request } from './protocol/request';
 import { Session } from './session';
@@ -73,7 +73,7 @@ export class Broker {
 
   private async logIn(sasl: Sasl | undefined): Promise<void> {
     const { signal } = this.closing;
-    const giveUpAt = Date.now() + patienceMs(this.deadline);
+    const giveUpAt = Date.now() + requestTimeoutMs(this.deadline);
     for (let backoffMs = FIRST_BACKOFF_MS; ; backoffMs *= 2) {
       await this.session.open(this.address);
       const waitMs = backoffMs * (1 + Math.random());
@@ -166,7 +166,7 @@ export class Brokers {
   }
 
   private readonly otherLogins = (): Promise<readonly Sasl[]> => {
-    this.fallbacks ??= this.connection.fallbacks?.(AbortSignal.timeout(patienceMs(this.deadline)));
+    this.fallbacks ??= this.connection.fallbacks?.(AbortSignal.timeout(requestTimeoutMs(this.deadline)));
     return this.fallbacks ?? Promise.resolve([]);
   };
 }

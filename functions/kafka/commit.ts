@@ -5,7 +5,7 @@ import type { Commit } from '../model/snapshot';
 import { MAX_OFFSET } from '../model/snapshot';
 import type { Broker, Brokers } from './brokers';
 import type { CommitResult } from './cluster';
-import { Failure, patienceMs, UNANSWERED } from './failure';
+import { Failure, requestTimeoutMs, UNANSWERED } from './failure';
 import { describeGroups } from './protocol/describe-groups';
 import { findCoordinator } from './protocol/find-coordinator';
 import { offsetCommit } from './protocol/offset-commit';
@@ -44,7 +44,7 @@ export async function commitOffsets(
 
 /** Waits out a coordinator's move with reads alone, so that the write need not be repeated. Else the error's name. */
 async function readyCoordinator(brokers: Brokers, group: string): Promise<Broker | string> {
-  const giveUpAt = Date.now() + patienceMs(brokers.deadline);
+  const giveUpAt = Date.now() + requestTimeoutMs(brokers.deadline);
   for (;;) {
     const coordinator = await askForCoordinator(brokers, group);
     const worthWaiting = typeof coordinator === 'string' && NOT_READY.includes(coordinator);

@@ -22,6 +22,6 @@ export const UNANSWERED = 'MALFORMED_REPLY: an answer is missing';
 const LONGEST_SILENCE_MS = 15_000;
 
 /** How long to wait for one answer: never more than half of the time left, so that there is always time to go on. */
-export function patienceMs(deadline: number): number {
+export function requestTimeoutMs(deadline: number): number {
   return Math.floor(Math.max(0, Math.min(LONGEST_SILENCE_MS, (deadline - Date.now()) / 2)));
 }

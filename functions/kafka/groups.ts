@@ -5,7 +5,7 @@ import type { Broker } from './brokers';
 import type { Located } from './coordinators';
 import { Failure, TIMED_OUT, UNANSWERED } from './failure';
 import { checkLimit } from './limits';
-import { type Description, describeGroups } from './protocol/describe-groups';
+import { describeGroups, type GroupDescription } from './protocol/describe-groups';
 import { consumerGroupDescribe, shareGroupDescribe, streamsGroupDescribe } from './protocol/describe-modern-groups';
 import { type Commits, OFFSET_FETCH_MANY, offsetFetchMany, offsetFetchOne } from './protocol/offset-fetch';
 import { groupBy } from './protocol/request';
@@ -55,7 +55,7 @@ async function readOnce(located: readonly Located[]): Promise<Map<string, Group>
 
 function combine(
   located: Located,
-  description?: Description | Failure,
+  description?: GroupDescription | Failure,
   commits?: Commits | Failure,
 ): Group | undefined {
   if (description instanceof Failure) return unreadableGroup(description.error);
@@ -74,8 +74,8 @@ function combine(
 }
 
 /** A group that no request finds is left out. */
-async function describe(broker: Broker, groups: readonly Located[]): Promise<Map<string, Description | Failure>> {
-  const found = new Map<string, Description | Failure>();
+async function describe(broker: Broker, groups: readonly Located[]): Promise<Map<string, GroupDescription | Failure>> {
+  const found = new Map<string, GroupDescription | Failure>();
   const ask = async (kind: Kind, ids: readonly string[]): Promise<void> => {
     const request = DESCRIBERS[kind](ids);
     if (kind !== 'classic' && !(await broker.speaks(request.api))) return;
@@ -100,7 +100,7 @@ function likelyKind({ listing }: Located): Kind {
   return KINDS.find((kind) => kind === hint) ?? 'classic';
 }
 
-function isOfAnotherKind(answer: Description | Failure): boolean {
+function isOfAnotherKind(answer: GroupDescription | Failure): boolean {
   if (answer instanceof Failure) return false;
   // Kafka 3.7 to 3.9 offer ConsumerGroupDescribe, and answer UNSUPPORTED_VERSION while KIP-848 is switched off.
   return answer.error ? ['GROUP_ID_NOT_FOUND', 'UNSUPPORTED_VERSION'].includes(answer.error) : answer.state === 'Dead';

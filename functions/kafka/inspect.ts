@@ -15,11 +15,11 @@ export interface Inspection {
   /** Every group that we can see. */
   readonly listed: readonly string[];
   /** A right is left out where the broker does not tell. */
-  readonly rights: readonly Right[];
+  readonly permissions: readonly Permission[];
   readonly missingTopics: readonly string[];
 }
 
-export interface Right {
+export interface Permission {
   readonly resource: 'cluster' | 'group' | 'topic';
   readonly name: string;
   readonly operation: 'Describe' | 'DescribeConfigs' | 'Read';
@@ -45,15 +45,15 @@ export async function inspectCluster(connection: Connection, deadline: number, o
         return { broker: broker.address, failure: reply instanceof Failure ? reply : undefined };
       }),
     );
-    if (cluster instanceof Failure) return { brokers: reached, listed: [], rights: [], missingTopics: [] };
+    if (cluster instanceof Failure) return { brokers: reached, listed: [], permissions: [], missingTopics: [] };
 
-    const { listed, rights } = await inspectGroups(brokers, cluster, of.groups);
+    const { listed, permissions } = await inspectGroups(brokers, cluster, of.groups);
     return {
       brokers: reached,
       listed,
-      rights: [
+      permissions: [
         ...told('cluster', connection.name, 'Describe', cluster.operations),
-        ...rights,
+        ...permissions,
         ...(await topicRights(brokers, cluster, of.topics)),
       ],
       missingTopics: of.topics.filter((topic) => cluster.topics.get(topic)?.error === 'UNKNOWN_TOPIC_OR_PARTITION'),
@@ -67,12 +67,12 @@ async function inspectGroups(
   brokers: Brokers,
   cluster: Metadata,
   named: readonly string[],
-): Promise<Pick<Inspection, 'listed' | 'rights'>> {
+): Promise<Pick<Inspection, 'listed' | 'permissions'>> {
   const listed = new Set<string>(named);
   const wants = (id: string): boolean => !listed.add(id);
   const found = await findCoordinators(brokers.live(), { named, wants }, cluster.topics.get(OFFSETS_TOPIC));
-  const rights = await Promise.all(
-    named.map(async (name): Promise<Right[]> => {
+  const permissions = await Promise.all(
+    named.map(async (name): Promise<Permission[]> => {
       const located = found.located.find(({ id }) => id === name);
       if (!located?.listing) listed.delete(name);
       const reply = await located?.coordinator.ask(describeGroups([name], { operations: true }));
@@ -82,28 +82,38 @@ async function inspectGroups(
       return describeAndRead('group', name, denied, group?.operations);
     }),
   );
-  return { listed: [...listed], rights: rights.flat() };
+  return { listed: [...listed], permissions: permissions.flat() };
 }
 
-async function topicRights(brokers: Brokers, cluster: Metadata, topics: readonly string[]): Promise<Right[]> {
+async function topicRights(brokers: Brokers, cluster: Metadata, topics: readonly string[]): Promise<Permission[]> {
   const configs = await brokers.askAny(describeConfigs(topics, RETENTION_KEYS));
   return topics.flatMap((name) => {
     const topic = cluster.topics.get(name);
     const denied = topic?.error === 'TOPIC_AUTHORIZATION_FAILED';
-    const rights = describeAndRead('topic', name, denied, topic?.error ? undefined : topic?.operations);
-    if (configs instanceof Failure) return rights;
+    const permissions = describeAndRead('topic', name, denied, topic?.error ? undefined : topic?.operations);
+    if (configs instanceof Failure) return permissions;
     const allowed = configs.get(name)?.error !== 'TOPIC_AUTHORIZATION_FAILED';
-    return [...rights, { resource: 'topic', name, operation: 'DescribeConfigs', allowed }];
+    return [...permissions, { resource: 'topic', name, operation: 'DescribeConfigs', allowed }];
   });
 }
 
 /** Describe is known from the attempt itself. Read implies it, so whoever is denied the one lacks the other too. */
-function describeAndRead(resource: Right['resource'], name: string, denied: boolean, operations?: number): Right[] {
-  const describe: Right = { resource, name, operation: 'Describe', allowed: !denied };
+function describeAndRead(
+  resource: Permission['resource'],
+  name: string,
+  denied: boolean,
+  operations?: number,
+): Permission[] {
+  const describe: Permission = { resource, name, operation: 'Describe', allowed: !denied };
   return [describe, ...told(resource, name, 'Read', denied ? 0 : operations)];
 }
 
-function told(resource: Right['resource'], name: string, operation: keyof typeof BITS, operations?: number): Right[] {
+function told(
+  resource: Permission['resource'],
+  name: string,
+  operation: keyof typeof BITS,
+  operations?: number,
+): Permission[] {
   if (operations === undefined || operations === NOT_TOLD) return [];
   return [{ resource, name, operation, allowed: (operations & BITS[operation]) !== 0 }];
 }

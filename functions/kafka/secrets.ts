@@ -2,11 +2,11 @@
 
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { awsClient } from '../aws/client';
-import type { Auth, ClusterConfig } from '../model/config';
+import type { AuthConfig, ClusterConfig } from '../model/config';
 import type { Connection, Sasl, Tls } from './connection';
 
 export type Secrets = Pick<SecretsManagerClient, 'send'>;
-type SaslAuth = Extract<Auth, { type: 'plain' | 'scram' | 'oauth' }>;
+type SaslAuth = Extract<AuthConfig, { type: 'plain' | 'scram' | 'oauth' }>;
 
 /**
  * During a rotation the brokers may be ahead of the current version or behind it: MSK takes up to ten minutes to learn
@@ -38,7 +38,10 @@ async function tlsFor({ tls, auth }: ClusterConfig, secrets: Secrets): Promise<T
   return { ca, cert: certificate, key: privateKey, passphrase: privateKeyPassword };
 }
 
-async function loginFor(auth: Auth | undefined, secrets: Secrets): Promise<Pick<Connection, 'sasl' | 'fallbacks'>> {
+async function loginFor(
+  auth: AuthConfig | undefined,
+  secrets: Secrets,
+): Promise<Pick<Connection, 'sasl' | 'fallbacks'>> {
   if (!auth || auth.type === 'mtls') return {};
   if (auth.type === 'iam') return { sasl: { mechanism: 'aws-msk-iam', region: auth.clusterArn.split(':')[3] ?? '' } };
 

@@ -3,7 +3,7 @@
 import { connect as connectTcp, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import type { Sasl, Tls } from './connection';
-import { Failure, patienceMs, type Stage, TIMED_OUT } from './failure';
+import { Failure, requestTimeoutMs, type Stage, TIMED_OUT } from './failure';
 import { API_VERSIONS_VERSION, apiVersions, type Versions } from './protocol/api-versions';
 import { Frames } from './protocol/frames';
 import { MalformedReply } from './protocol/reader';
@@ -156,7 +156,7 @@ export class Session {
   private restartClock(): void {
     clearTimeout(this.silence);
     if (this.waiting.size === 0) return;
-    this.silence = setTimeout(() => this.fail(TIMED_OUT), patienceMs(this.deadline));
+    this.silence = setTimeout(() => this.fail(TIMED_OUT), requestTimeoutMs(this.deadline));
   }
 
   private fail(error: string, stage = this.stage): void {

@@ -9,8 +9,8 @@ import {
   ACTIONS_METRIC,
   clusterDimensions,
   deploymentDimensions,
-  HOLD_METRICS,
   SHARD_METRICS,
+  STOP_METRICS,
   shardDimensions,
 } from './names';
 
@@ -35,7 +35,7 @@ export function healthMetrics(
 }
 
 /** From the ledgers alone, so it needs neither Kafka nor a rule that still names the target. */
-export function holdMetrics(config: Config, ledgers: Iterable<Ledger>, now: number): Metric[] {
+export function stopMetrics(config: Config, ledgers: Iterable<Ledger>, now: number): Metric[] {
   const holds = [...ledgers].flatMap((ledger) => {
     const action = underWay(ledger);
     if (action?.heldSince === undefined) return [];
@@ -44,7 +44,7 @@ export function holdMetrics(config: Config, ledgers: Iterable<Ledger>, now: numb
   });
   const dimensions = deploymentDimensions(config.name);
   return [
-    { name: HOLD_METRICS.age, dimensions, value: Math.max(0, ...holds.map(({ ageMs }) => ageMs)) / 1000 },
-    { name: HOLD_METRICS.overdue, dimensions, value: holds.filter(({ ageMs, limitMs }) => ageMs > limitMs).length },
+    { name: STOP_METRICS.age, dimensions, value: Math.max(0, ...holds.map(({ ageMs }) => ageMs)) / 1000 },
+    { name: STOP_METRICS.overdue, dimensions, value: holds.filter(({ ageMs, limitMs }) => ageMs > limitMs).length },
   ];
 }

@@ -15,7 +15,7 @@ export const SHARD_METRICS = {
 } as const;
 
 /** For all targets together, with `deploymentDimensions`. Both are 0 while nothing is held. */
-export const HOLD_METRICS = {
+export const STOP_METRICS = {
   /** Seconds for which the oldest hold has kept a target at zero. */
   age: 'HoldAge',
   /** How many holds have outlasted their own rule's limit. */

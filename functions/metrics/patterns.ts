@@ -1,7 +1,7 @@
 // A pattern rule's alarms watch one series for all its groups, and those may be spread over several shards.
 
 import type { Rule } from '../model/config';
-import type { ClusterStatus, Figures, GroupStatus, PatternFigures, Severity } from '../model/status';
+import type { ClusterStatus, Figures, GroupStatus, PatternFigures } from '../model/status';
 
 const WORST_INCIDENTS = 10;
 

@@ -27,7 +27,7 @@ export interface ClusterConfig {
   readonly bootstrap: readonly string[];
   /** Absent for plaintext. `caSecret` holds a private CA's certificates as PEM. */
   readonly tls?: { readonly caSecret?: string };
-  readonly auth?: Auth;
+  readonly auth?: AuthConfig;
   readonly shards: number;
   readonly sampleEveryMs: number;
   readonly maxConcurrentActions: number;
@@ -37,7 +37,7 @@ export interface ClusterConfig {
  * `secret` is a Secrets Manager name or ARN whose value is JSON: `username` and `password` for plain and scram,
  * `certificate` and `privateKey` (and `privateKeyPassword`) for mtls, `clientId` and `clientSecret` for oauth.
  */
-export type Auth =
+export type AuthConfig =
   | { readonly type: 'iam'; readonly clusterArn: string }
   | { readonly type: 'plain'; readonly secret: string }
   | { readonly type: 'scram'; readonly secret: string; readonly mechanism: 'sha-256' | 'sha-512' }

@@ -1,7 +1,7 @@
 // A decision is a value, refusals included. Logs, pages, dry runs and history all render it.
 
 import type { ActionType, Rule } from './config';
-import type { Borrower, Ledger, Loan, Pause } from './ledger';
+import type { Ledger, Pause, Requester } from './ledger';
 import type { Plan } from './plan';
 import type { Service } from './snapshot';
 import type { GroupStatus } from './status';
@@ -63,7 +63,7 @@ export interface Situation {
   readonly targetError?: Reason;
   readonly ledger?: Ledger;
   /** A setting that the loan of tasks changed no longer has our value. */
-  readonly loanOverridden?: boolean;
+  readonly changedExternally?: boolean;
   /** Actions that the policy chose, and that their own look at Kafka and the target then refused for good. */
   readonly refused?: Readonly<Partial<Record<ActionType, Reason>>>;
   /** Whether one of the rule's alarms is in ALARM with its actions enabled. */
@@ -75,6 +75,6 @@ export interface Situation {
 }
 
 /** One look at whether a group's loans can go back. Without an obstacle they are not due yet. */
-export interface ReturnCheck extends Borrower {
+export interface RevertCheck extends Requester {
   readonly obstacle?: Reason;
 }

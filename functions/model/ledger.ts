@@ -8,7 +8,7 @@ export interface Ledger {
   readonly target: TargetConfig;
   /** Oldest first, reaching a week back. At most one is unfinished. */
   readonly actions: readonly ActionRecord[];
-  readonly loans: readonly Loan[];
+  readonly loans: readonly Override[];
 }
 
 export interface ActionRecord {
@@ -37,7 +37,7 @@ export interface ActionRecord {
   };
 }
 
-export type LostRange = OffsetRange & Borrower;
+export type LostRange = OffsetRange & Requester;
 
 /** The reason of an action that made its change, and failed because records may have gone unread meanwhile. */
 export const RECORDS_AT_RISK = 'records-at-risk';
@@ -46,33 +46,33 @@ export const RECORDS_AT_RISK = 'records-at-risk';
 export type Outcome = 'done' | 'refused' | 'rolled-back' | 'failed';
 
 /** What an action left changed. Loans outlive incidents and hold no lease. */
-export type Loan = TaskLoan | ParameterLoan | StandbyLoan;
+export type Override = TaskOverride | ParameterOverride | StandbyOverride;
 
-export interface Borrower {
+export interface Requester {
   readonly cluster: string;
   readonly group: string;
 }
 
-export interface TaskLoan {
+export interface TaskOverride {
   readonly kind: 'tasks';
   readonly since: number;
   readonly original: number;
   readonly ours: number;
   /** The target runs as many tasks as its neediest borrower asks for. */
-  readonly borrowers: readonly (Borrower & { readonly tasks: number })[];
+  readonly borrowers: readonly (Requester & { readonly tasks: number })[];
 }
 
-export interface ParameterLoan {
+export interface ParameterOverride {
   readonly kind: 'boost' | 'degrade';
   readonly since: number;
   readonly parameter: string;
   readonly original: string;
   readonly ours: string;
   readonly restart: boolean;
-  readonly borrowers: readonly Borrower[];
+  readonly borrowers: readonly Requester[];
 }
 
-export interface StandbyLoan {
+export interface StandbyOverride {
   readonly kind: 'standby';
   readonly since: number;
   readonly group: string;
@@ -86,7 +86,7 @@ export interface StandbyLoan {
   readonly progressedAt: number;
   /** Retention deleted part of the range before the standby had read it. */
   readonly overtaken?: boolean;
-  readonly borrowers: readonly Borrower[];
+  readonly borrowers: readonly Requester[];
 }
 
 /** Without `cluster` it covers everything, and without `group` the whole cluster. */
@@ -114,16 +114,19 @@ export function heldSince(ledger: Ledger): number | undefined {
   return underWay(ledger)?.heldSince;
 }
 
-export function loanOf<Kind extends Loan['kind']>(ledger: Ledger, kind: Kind): (Loan & { kind: Kind }) | undefined {
-  return ledger.loans.find((loan): loan is Loan & { kind: Kind } => loan.kind === kind);
+export function overrideOf<Kind extends Override['kind']>(
+  ledger: Ledger,
+  kind: Kind,
+): (Override & { kind: Kind }) | undefined {
+  return ledger.loans.find((override): override is Override & { kind: Kind } => override.kind === kind);
 }
 
-export function isBorrower(one: Borrower, other: Borrower): boolean {
+export function isSameGroup(one: Requester, other: Requester): boolean {
   return one.cluster === other.cluster && one.group === other.group;
 }
 
 /** The action whose rights a plan or a loan needs. */
-export function rightFor(use: Plan['type'] | Loan['kind']): ActionType | undefined {
+export function enablingAction(use: Plan['type'] | Override['kind']): ActionType | undefined {
   const others = { undo: 'skip', tasks: 'scale', standby: 'catchUp', return: undefined } as const;
   return use in others ? others[use as keyof typeof others] : (use as ActionType);
 }

@@ -1,7 +1,7 @@
 // Which rule, shard and target a group belongs to.
 
 import { createHash } from 'node:crypto';
-import type { Config, Rule, TargetConfig } from './config';
+import type { Config, Rule } from './config';
 
 const compiled = new Map<string, readonly RegExp[]>();
 

@@ -53,14 +53,14 @@ export interface RestoreInvoke {
   readonly requestedBy?: string;
 }
 
-export interface Holding {
+export interface Unreverted {
   /** The target's key. */
   readonly target: string;
   readonly sentence: string;
 }
 
 export interface RestoreResponse {
-  readonly restored: readonly Holding[];
+  readonly restored: readonly Unreverted[];
   /** What is still held, and why. Asking again is safe. */
-  readonly held: readonly Holding[];
+  readonly held: readonly Unreverted[];
 }

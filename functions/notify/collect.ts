@@ -1,15 +1,15 @@
 // Picks, from thousands of groups, the few about which there may be something to say.
 
-import type { ActionRecord, Ledger, Loan } from '../model/ledger';
+import type { ActionRecord, Ledger, Override } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
-import type { StoredConversation, Subject } from '../store/notification-log';
+import type { StoredNotificationLog, Subject } from '../store/notification-log';
 import type { ShardStatus } from '../store/statuses';
 import type { OnTarget } from './group-view';
 
 /** A group or a cluster, with what is known of it. */
-export interface Matter {
+export interface Candidate {
   readonly subject: Subject;
-  stored?: StoredConversation;
+  stored?: StoredNotificationLog;
   status?: GroupStatus;
   /** The time of the sample, if there is one. */
   asOf?: number;
@@ -17,32 +17,33 @@ export interface Matter {
   readonly closed: GroupStatus[];
   readonly actions: OnTarget<ActionRecord>[];
   readonly costly: ActionRecord[];
-  readonly loans: OnTarget<Loan>[];
+  readonly loans: OnTarget<Override>[];
 }
 
 /** The most urgent first, in case the run's time is short. */
-export function mattersOf(
+export function collect(
   shards: readonly ShardStatus[],
   ledgers: ReadonlyMap<string, Ledger>,
-  conversations: readonly StoredConversation[],
-): Matter[] {
-  const matters = new Map<string, Matter>();
+  logs: readonly StoredNotificationLog[],
+): Candidate[] {
+  const matters = new Map<string, Candidate>();
   const keyOf = ({ cluster, group }: Subject) => JSON.stringify([cluster, group]);
-  const matter = ({ cluster, group }: Subject): Matter => {
+  const matter = ({ cluster, group }: Subject): Candidate => {
     const key = keyOf({ cluster, group });
     const found = matters.get(key) ?? { subject: { cluster, group }, closed: [], actions: [], costly: [], loans: [] };
     matters.set(key, found);
     return found;
   };
 
-  for (const stored of conversations) matter(stored.conversation).stored = stored;
+  for (const stored of logs) matter(stored.conversation).stored = stored;
   for (const [on, { actions, loans }] of ledgers) {
     for (const action of actions) {
       const own = matter(action);
       own.actions.push({ ...action, on });
       for (const other of new Set(action.lost?.map(matter))) if (other !== own) other.costly.push(action);
     }
-    for (const loan of loans) for (const borrower of loan.borrowers) matter(borrower).loans.push({ ...loan, on });
+    for (const override of loans)
+      for (const requester of override.borrowers) matter(requester).loans.push({ ...override, on });
   }
   for (const { cluster, time, groups, recentlyClosed } of shards) {
     const whole = matter({ cluster });
@@ -56,6 +57,6 @@ export function mattersOf(
   }
   for (const { actions } of matters.values()) actions.sort((a, b) => a.startedAt - b.startedAt);
 
-  const urgency = ({ subject, status }: Matter) => (subject.group === undefined ? 3 : (status?.severity ?? 0));
+  const urgency = ({ subject, status }: Candidate) => (subject.group === undefined ? 3 : (status?.severity ?? 0));
   return [...matters.values()].sort((a, b) => urgency(b) - urgency(a));
 }

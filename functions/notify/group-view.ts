@@ -1,6 +1,6 @@
 import type { Rule } from '../model/config';
-import type { Decision, ReturnCheck } from '../model/decision';
-import type { ActionRecord, Loan, Pause } from '../model/ledger';
+import type { Decision, RevertCheck } from '../model/decision';
+import type { ActionRecord, Override, Pause } from '../model/ledger';
 import type { GroupStatus, Incident } from '../model/status';
 import type { Page } from './page';
 
@@ -21,9 +21,9 @@ export interface GroupView {
   readonly actions: readonly OnTarget<ActionRecord>[];
   /** Other groups' actions on the same target that may have cost this group records. */
   readonly costly: readonly ActionRecord[];
-  readonly loans: readonly OnTarget<Loan>[];
+  readonly loans: readonly OnTarget<Override>[];
   /** Absent when this run did not look. */
-  readonly returnCheck?: ReturnCheck;
+  readonly revertCheck?: RevertCheck;
   readonly pause?: Pause;
   /** The last status of an incident that has ended, perhaps some samples ago. */
   readonly ended?: GroupStatus;
@@ -35,13 +35,13 @@ export interface Fact {
   readonly urgency: Page['urgency'];
   readonly headline: string;
   /** It may be a wobble: not worth a message of its own yet. */
-  readonly unripe?: boolean;
+  readonly pending?: boolean;
   readonly action?: ActionRecord;
   /** A loan that is overdue. */
-  readonly loan?: Loan;
+  readonly loan?: Override;
 }
 
-export interface News {
+export interface Notification {
   readonly kind: Page['kind'];
   readonly urgency: Page['urgency'];
   readonly headline: string;

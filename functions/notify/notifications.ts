@@ -1,9 +1,8 @@
 // What is worth telling people about one group, given what they have already been told.
 
 import type { Diagnosis, Rule } from '../model/config';
-import type { Decision, ReturnCheck } from '../model/decision';
 import { hash } from '../model/hash';
-import { type ActionRecord, isDone, type Loan, type Pause } from '../model/ledger';
+import { isDone } from '../model/ledger';
 import type { GroupStatus, Incident } from '../model/status';
 import { DAY } from '../model/time';
 import { isExpectedWait } from '../policy/waiting';
@@ -11,12 +10,12 @@ import { describePlan, ENDINGS, HEADLINES } from '../reports/sentences';
 import type { Memory } from '../store/notification-log';
 import { duration } from '../wording/figures';
 import { recordsIn } from '../wording/ranges';
-import type { Fact, GroupView, News } from './group-view';
+import type { Fact, GroupView, Notification } from './group-view';
 import type { Page } from './page';
-import { actionFacts, heldFacts, neighbourFacts, returnable, WEEK_MS } from './wording/action-facts';
+import { actionFacts, neighbourFacts, revertible, unrevertedFacts, WEEK_MS } from './wording/action-facts';
 
 /** Keys under which the memory notes since when something has been in the way. */
-const RETURN_BLOCKED = 'return:blocked';
+const REVERT_BLOCKED = 'return:blocked';
 const WAITING = 'waiting';
 
 /** How much a loss must have grown to be paged again at once, to be paged after half a window, and to get a notice. */
@@ -24,14 +23,14 @@ const GROWTH = { sharp: 10, large: 2, notable: 1.25 } as const;
 
 const QUIET: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
 
-export function groupNews(before: Memory, view: GroupView): { memory: Memory; news: News[] } {
+export function groupNotifications(before: Memory, view: GroupView): { memory: Memory; news: Notification[] } {
   const { now, status } = view;
   const told = new Map(before.told);
-  const news: News[] = [];
+  const news: Notification[] = [];
   let { open } = before;
 
   const untold = (facts: readonly Fact[]) => facts.filter(({ key }) => !told.has(key));
-  const tell = (message: Pick<News, 'kind' | 'urgency' | 'headline' | 'incident'>, facts: readonly Fact[]) => {
+  const tell = (message: Pick<Notification, 'kind' | 'urgency' | 'headline' | 'incident'>, facts: readonly Fact[]) => {
     for (const { key } of facts) told.set(key, now);
     const openings = [...told].filter(([key, at]) => key.endsWith(':opened') && now - at < WEEK_MS);
     news.push({
@@ -67,18 +66,18 @@ export function groupNews(before: Memory, view: GroupView): { memory: Memory; ne
     const opening: Fact = { key: `${open}:opened`, urgency: 'page', headline: HEADLINES[status.diagnosis] };
     tell({ ...opening, kind: 'opened', incident }, [
       opening,
-      ...untold(facts(view, incident, told)).filter((fact) => !fact.unripe || fact.urgency === 'page'),
+      ...untold(facts(view, incident, told)).filter((fact) => !fact.pending || fact.urgency === 'page'),
     ]);
   }
 
   const paged = incident?.id === open ? incident : undefined;
   const fresh = untold(facts(view, paged, told));
-  const ripe = fresh.filter(({ unripe }) => !unripe);
+  const ripe = fresh.filter(({ pending }) => !pending);
   const lead = ripe.find(({ urgency }) => urgency === 'page') ?? ripe[0];
   if (lead)
     tell(
       { ...lead, kind: paged ? 'updated' : 'event', incident: paged },
-      fresh.filter((fact) => !fact.unripe || (lead.urgency === 'page' && fact.urgency === 'page')),
+      fresh.filter((fact) => !fact.pending || (lead.urgency === 'page' && fact.urgency === 'page')),
     );
 
   const same = told.size === before.told.length && before.told.every(([key]) => told.has(key));
@@ -89,13 +88,13 @@ export function groupNews(before: Memory, view: GroupView): { memory: Memory; ne
 
 /** A wait is paged only once it has lasted, so its start is remembered beside what was told. */
 function noteObstacles(view: GroupView, incident: Incident | undefined, told: Map<string, number>): void {
-  const { now, decision, returnCheck, actions } = view;
+  const { now, decision, revertCheck, actions } = view;
   const note = (key: string, begun: boolean, over: boolean): void => {
     if (over) told.delete(key);
     else if (begun && !told.has(key)) told.set(key, now);
   };
-  const blocked = returnCheck?.obstacle !== undefined;
-  note(RETURN_BLOCKED, blocked, returnable(view).length === 0 || (returnCheck !== undefined && !blocked));
+  const blocked = revertCheck?.obstacle !== undefined;
+  note(REVERT_BLOCKED, blocked, revertible(view).length === 0 || (revertCheck !== undefined && !blocked));
   // Tasks that keep dying are missing in one sample and being measured in the next, and that is one wait.
   const between = decision === undefined || ['measuring', 'settling'].includes(decision.reason);
   const acting = actions.some(({ finished }) => !finished);
@@ -122,7 +121,7 @@ function facts(view: GroupView, incident: Incident | undefined, told: ReadonlyMa
   const judged = status && rule && incident && !blamesCluster(status);
   return [
     ...(judged ? dataFacts(view, status, incident, told) : []),
-    ...heldFacts(view, told.get(RETURN_BLOCKED)),
+    ...unrevertedFacts(view, told.get(REVERT_BLOCKED)),
     ...actionFacts(view),
     ...neighbourFacts(view),
     ...(judged ? diagnosisFacts(status, rule, incident, told) : []),
@@ -167,14 +166,14 @@ function dataFacts(
   return [...(lost ? lossFacts(view, incident, told) : []), ...(lost || severity === 2 ? [atRisk] : [])];
 }
 
-function unripe({ time, since }: GroupStatus, rule: Rule): boolean {
+function pending({ time, since }: GroupStatus, rule: Rule): boolean {
   return time - since < rule.windowMs / 2;
 }
 
 function diagnosisFacts(status: GroupStatus, rule: Rule, { id }: Incident, told: ReadonlyMap<string, number>): Fact[] {
   const diagnosis = status.cause ?? status.diagnosis;
   const fact = (key: string, urgency: Page['urgency'], headline: string): Fact => {
-    return { key: `${id}:${key}`, urgency, headline, unripe: unripe(status, rule) };
+    return { key: `${id}:${key}`, urgency, headline, pending: pending(status, rule) };
   };
   // A backlog that is nearly gone will soon have its close.
   const lasting = (status.secondsToDrain ?? Number.POSITIVE_INFINITY) * 1000 > rule.windowMs / 2;
@@ -213,13 +212,13 @@ function decisionFacts(
   }
   if (decision?.verdict !== 'refuse' || QUIET.includes(status.diagnosis)) return [];
   const headline = `${HEADLINES[status.diagnosis]}, and no ${tried > 0 ? 'other ' : ''}action can help now`;
-  return [{ key: `${id}:refused:${tried}`, urgency, headline, unripe: unripe(status, rule) }];
+  return [{ key: `${id}:refused:${tried}`, urgency, headline, pending: pending(status, rule) }];
 }
 
 /** It waits a little for a time to finish. */
 function rewindFact(status: GroupStatus, rule: Rule): Fact {
-  const early = status.secondsToDrain === null && unripe(status, rule);
-  return { key: 'rewind', urgency: 'notice', headline: `offsets were moved back${finishing(status)}`, unripe: early };
+  const early = status.secondsToDrain === null && pending(status, rule);
+  return { key: 'rewind', urgency: 'notice', headline: `offsets were moved back${finishing(status)}`, pending: early };
 }
 
 function finishing({ secondsToDrain }: GroupStatus): string {

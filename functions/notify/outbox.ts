@@ -3,10 +3,10 @@
 import type { Deployment } from '../model/deployment';
 import {
   type Delivery,
-  readConversation,
+  readNotificationLog,
   readPage,
-  replaceConversation,
-  type StoredConversation,
+  replaceNotificationLog,
+  type StoredNotificationLog,
 } from '../store/notification-log';
 import type { Table } from '../store/table';
 import { format } from './formats';
@@ -30,19 +30,20 @@ export class Outbox {
     private readonly deadline: number,
   ) {}
 
-  async drain(stored: StoredConversation): Promise<void> {
+  async drain(stored: StoredNotificationLog): Promise<void> {
     if (stored.conversation.outbox.length === 0 || (stored.conversation.sendingUntil ?? 0) > Date.now()) return;
     const turnEnds = Math.min(this.deadline, Date.now() + TURN_MS);
     let current = await this.rewrite(stored, { sendingUntil: turnEnds + CLAIM_MARGIN_MS });
     if (!current) {
-      const latest = await readConversation(this.table, stored.conversation);
+      const latest = await readNotificationLog(this.table, stored.conversation);
       return latest && this.drain(latest);
     }
 
     // Other runs may queue more meanwhile. They leave it to us, and make our last write fail so that we see it.
     const done = new Set<string>();
     const blocked = new Set<string>();
-    const left = ({ conversation }: StoredConversation) => conversation.outbox.filter((each) => !done.has(name(each)));
+    const left = ({ conversation }: StoredNotificationLog) =>
+      conversation.outbox.filter((each) => !done.has(name(each)));
     while (current) {
       const waiting = left(current);
       const channels = new Set(waiting.map(({ channel }) => channel).filter((channel) => !blocked.has(channel)));
@@ -55,7 +56,7 @@ export class Outbox {
         }),
       );
       if (await this.rewrite(current, { outbox: left(current), sendingUntil: undefined })) return;
-      current = await readConversation(this.table, current.conversation);
+      current = await readNotificationLog(this.table, current.conversation);
     }
   }
 
@@ -81,10 +82,10 @@ export class Outbox {
   }
 
   private rewrite(
-    { conversation, revision }: StoredConversation,
-    changes: Partial<StoredConversation['conversation']>,
+    { conversation, revision }: StoredNotificationLog,
+    changes: Partial<StoredNotificationLog['conversation']>,
   ) {
-    return replaceConversation(this.table, { ...conversation, ...changes }, revision, Date.now());
+    return replaceNotificationLog(this.table, { ...conversation, ...changes }, revision, Date.now());
   }
 }
 

@@ -4,7 +4,7 @@ import type { Ending, Severity } from '../model/status';
 /** The program and its arguments, unquoted. Each format quotes them in its own way. */
 export type Command = readonly string[];
 
-export interface Step {
+export interface PageStep {
   readonly text: string;
   readonly command?: Command;
 }
@@ -37,7 +37,7 @@ export interface Page {
   readonly data: readonly string[];
   readonly cause: readonly string[];
   readonly actions: readonly string[];
-  readonly next: readonly Step[];
+  readonly next: readonly PageStep[];
   readonly pause?: Command;
   readonly links: { readonly dashboard: string; readonly graph?: string; readonly runbook?: string };
 }

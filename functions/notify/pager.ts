@@ -3,7 +3,7 @@
 import { setTimeout } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Rule } from '../model/config';
-import type { Decision, ReturnCheck } from '../model/decision';
+import type { Decision, RevertCheck } from '../model/decision';
 import type { Deployment } from '../model/deployment';
 import type { Ledger, Pause } from '../model/ledger';
 import { ruleFor } from '../model/matching';
@@ -11,30 +11,30 @@ import type { GroupStatus } from '../model/status';
 import { pauseFor } from '../store/controls';
 import { readIncident } from '../store/incidents';
 import {
-  type Conversation,
   type Memory,
-  readConversation,
-  readConversations,
-  replaceConversation,
-  type StoredConversation,
+  type NotificationLog,
+  readNotificationLog,
+  readNotificationLogs,
+  replaceNotificationLog,
+  type StoredNotificationLog,
   writePage,
 } from '../store/notification-log';
 import type { ShardStatus } from '../store/statuses';
 import type { Table } from '../store/table';
-import { type Matter, mattersOf } from './collect';
+import { type Candidate, collect } from './collect';
 import { finish } from './finish';
-import { groupNews } from './notifications';
+import { groupNotifications } from './notifications';
 import { Outbox } from './outbox';
 import type { Draft, Page } from './page';
 import type { Publish } from './publisher';
-import { clusterNews } from './wording/cluster-page';
+import { clusterNotifications } from './wording/cluster-page';
 import { Commands } from './wording/commands';
 import { groupPage } from './wording/group-page';
 
 const AT_ONCE = 8;
 
 /** What one run of the remediator knows. */
-export interface Round {
+export interface PagerInput {
   readonly now: number;
   /** The latest of every shard. */
   readonly clusters: readonly ShardStatus[];
@@ -42,7 +42,7 @@ export interface Round {
   /** The ids of the rules with an alarm in ALARM and its actions enabled. An incident's first page waits for that. */
   readonly alarmed: ReadonlySet<string>;
   readonly pauses: readonly Pause[];
-  readonly returns?: readonly ReturnCheck[];
+  readonly revertChecks?: readonly RevertCheck[];
   decisionFor(status: GroupStatus): Decision | undefined;
 }
 
@@ -60,17 +60,17 @@ export class Pager {
   ) {}
 
   /** Never throws. What is not done by `deadline` is left for the next run. */
-  async tell(round: Round, deadline: number): Promise<Told> {
+  async tell(round: PagerInput, deadline: number): Promise<Told> {
     const outbox = new Outbox(this.deployment, this.table, this.publish, deadline);
     const note = (error: unknown) => void outbox.failures.push(`Paging failed, and will be tried again: ${error}`);
     const limit = pLimit(AT_ONCE);
-    const attend = async (matter: Matter) => {
+    const attend = async (matter: Candidate) => {
       if (Date.now() >= deadline) return;
       const stored = await this.queue(matter, matter.stored, round);
       if (stored) await outbox.drain(stored);
     };
     const attendAll = async () => {
-      const matters = mattersOf(round.clusters, round.ledgers, await readConversations(this.table));
+      const matters = collect(round.clusters, round.ledgers, await readNotificationLogs(this.table));
       await Promise.all(matters.map((matter) => limit(attend, matter).catch(note)));
     };
 
@@ -84,12 +84,12 @@ export class Pager {
 
   /** Of the runs that see the same news, the one whose write succeeds has queued it. The others look again. */
   private async queue(
-    matter: Matter,
-    stored: StoredConversation | undefined,
-    round: Round,
-  ): Promise<StoredConversation | undefined> {
+    matter: Candidate,
+    stored: StoredNotificationLog | undefined,
+    round: PagerInput,
+  ): Promise<StoredNotificationLog | undefined> {
     const { subject } = matter;
-    const before: Conversation = stored?.conversation ?? {
+    const before: NotificationLog = stored?.conversation ?? {
       ...subject,
       memory: { told: [] },
       asOf: 0,
@@ -120,21 +120,21 @@ export class Pager {
       outbox: [...before.outbox, ...deliveries],
     };
     return (
-      (await replaceConversation(this.table, after, stored?.revision, round.now)) ??
-      this.queue(matter, await readConversation(this.table, subject), round)
+      (await replaceNotificationLog(this.table, after, stored?.revision, round.now)) ??
+      this.queue(matter, await readNotificationLog(this.table, subject), round)
     );
   }
 
   private async draft(
-    matter: Matter,
+    matter: Candidate,
     before: Memory,
     rule: Rule | undefined,
-    round: Round,
+    round: PagerInput,
   ): Promise<{ memory: Memory; drafts: Draft[] }> {
     const { cluster, group } = matter.subject;
     const commands = new Commands(this.deployment, cluster, group);
     if (group === undefined) {
-      return clusterNews(
+      return clusterNotifications(
         before,
         round.clusters.filter((shard) => shard.cluster === cluster),
         cluster,
@@ -143,7 +143,7 @@ export class Pager {
       );
     }
     const { status, actions, costly, loans } = matter;
-    const checks = round.returns?.filter((check) => check.cluster === cluster && check.group === group);
+    const checks = round.revertChecks?.filter((check) => check.cluster === cluster && check.group === group);
     const view = {
       now: round.now,
       cluster,
@@ -153,18 +153,18 @@ export class Pager {
       actions,
       costly,
       loans,
-      returnCheck: checks?.find(({ obstacle }) => obstacle) ?? checks?.[0],
+      revertCheck: checks?.find(({ obstacle }) => obstacle) ?? checks?.[0],
       decision: status && round.decisionFor(status),
       alarmed: rule !== undefined && round.alarmed.has(rule.id),
       pause: pauseFor(round.pauses, cluster, group),
       ended: await this.ending(matter, before.open),
     };
-    const { memory, news } = groupNews(before, view);
+    const { memory, news } = groupNotifications(before, view);
     return { memory, drafts: news.map((each) => groupPage(each, view, commands)) };
   }
 
   /** The end of the incident that people were paged for, or else of one that lost records before they could be. */
-  private async ending({ status, closed }: Matter, open: string | undefined): Promise<GroupStatus | undefined> {
+  private async ending({ status, closed }: Candidate, open: string | undefined): Promise<GroupStatus | undefined> {
     const lost = closed.findLast(({ incident }) => incident?.closed?.ending === 'lost');
     if (open === undefined) return lost;
     if (status?.incident?.id === open && !status.incident.closed) return undefined;

@@ -7,12 +7,12 @@ import type { Deployment } from '../model/deployment';
 import { ruleFor } from '../model/matching';
 import { MINUTE } from '../model/time';
 import {
-  type Conversation,
   type Memory,
-  readConversation,
-  readConversations,
-  replaceConversation,
-  type StoredConversation,
+  type NotificationLog,
+  readNotificationLog,
+  readNotificationLogs,
+  replaceNotificationLog,
+  type StoredNotificationLog,
   writePage,
 } from '../store/notification-log';
 import type { Table } from '../store/table';
@@ -29,9 +29,9 @@ const DELETE_MS = 15 * MINUTE;
 export type Leaving = readonly string[] | undefined;
 
 /** Whether a channel that is leaving has an open incident, or a message still to get. */
-export function owesMessage(conversation: Conversation, leaving: Leaving): boolean {
-  const queued = conversation.outbox.some(({ channel }) => isLeaving(channel, leaving));
-  return queued || openOn(conversation, leaving).length > 0;
+export function owesMessage(log: NotificationLog, leaving: Leaving): boolean {
+  const queued = log.outbox.some(({ channel }) => isLeaving(channel, leaving));
+  return queued || openOn(log, leaving).length > 0;
 }
 
 /** Sends what is queued, and then a close. It gives what went wrong, in sentences. Asking again is safe. */
@@ -43,7 +43,7 @@ export async function closeBeforeRemoval(
   deadline: number,
 ): Promise<string[]> {
   const outbox = new Outbox(deployment, table, publish, deadline);
-  const queueClose = async (before: Conversation): Promise<Conversation | undefined> => {
+  const queueClose = async (before: NotificationLog): Promise<NotificationLog | undefined> => {
     const channels = openOn(before, leaving);
     if (channels.length === 0) return undefined;
     const page = finish(closeOf(before, leaving), deployment, undefined, Date.now());
@@ -56,44 +56,42 @@ export async function closeBeforeRemoval(
     // The pager takes only newer samples. So it is silent while the stack goes, and pages again if the stack stays.
     return { ...after, memory: { ...unpaged(before), open: undefined }, asOf: Date.now() + DELETE_MS };
   };
-  const close = async (stored: StoredConversation): Promise<void> => {
+  const close = async (stored: StoredNotificationLog): Promise<void> => {
     const latest = Date.now() < deadline ? await update(table, stored, queueClose) : undefined;
     if (latest) await outbox.drain(latest);
   };
 
   const limit = pLimit(AT_ONCE);
-  const owing = (await readConversations(table)).filter(({ conversation }) => owesMessage(conversation, leaving));
+  const owing = (await readNotificationLogs(table)).filter(({ conversation }) => owesMessage(conversation, leaving));
   const note = (error: unknown): void => void outbox.failures.push(`A close could not be sent: ${error}`);
   await Promise.all(owing.map((stored) => limit(close, stored).catch(note)));
   return outbox.failures;
 }
 
 /** The incident was closed early, and a channel in force lacks it: a successor, or the same one after a rollback. */
-export function owesNewPage(conversation: Conversation, config: Config): boolean {
-  const { memory, channels, closedEarly } = conversation;
+export function owesNewPage(log: NotificationLog, config: Config): boolean {
+  const { memory, channels, closedEarly } = log;
   if (!closedEarly || closedEarly.incident !== memory.open) return false;
-  if (unpaged(conversation).told.length === memory.told.length) return false;
-  return channelsFor(conversation, config).some(
-    (name) => closedEarly.channels.includes(name) || !channels.includes(name),
-  );
+  if (unpaged(log).told.length === memory.told.length) return false;
+  return channelsFor(log, config).some((name) => closedEarly.channels.includes(name) || !channels.includes(name));
 }
 
 /** The pager's next run pages those incidents as it would new ones, under the same ids. */
 export async function reopenAfterRemoval({ config }: Deployment, table: Table): Promise<void> {
-  const forget = async (before: Conversation): Promise<Conversation | undefined> => {
+  const forget = async (before: NotificationLog): Promise<NotificationLog | undefined> => {
     if (!owesNewPage(before, config)) return undefined;
     const channels = closedEarlyOn(before).filter((name) => !channelsFor(before, config).includes(name));
     return { ...before, memory: unpaged(before), closedEarly: { incident: before.memory.open, channels } };
   };
   const limit = pLimit(AT_ONCE);
-  await Promise.all((await readConversations(table)).map((stored) => limit(update, table, stored, forget)));
+  await Promise.all((await readNotificationLogs(table)).map((stored) => limit(update, table, stored, forget)));
 }
 
-function channelsFor({ cluster, group }: Conversation, config: Config): readonly string[] {
+function channelsFor({ cluster, group }: NotificationLog, config: Config): readonly string[] {
   return group === undefined ? ['default'] : (ruleFor(config, cluster, group)?.notify ?? []);
 }
 
-function closedEarlyOn({ closedEarly, memory }: Conversation): readonly string[] {
+function closedEarlyOn({ closedEarly, memory }: NotificationLog): readonly string[] {
   return closedEarly && closedEarly.incident === memory.open ? closedEarly.channels : [];
 }
 
@@ -101,12 +99,12 @@ function isLeaving(channel: string, leaving: Leaving): boolean {
   return leaving?.includes(channel) ?? true;
 }
 
-function openOn({ memory, channels }: Conversation, leaving: Leaving): string[] {
+function openOn({ memory, channels }: NotificationLog, leaving: Leaving): string[] {
   return memory.open === undefined ? [] : channels.filter((channel) => isLeaving(channel, leaving));
 }
 
 /** All that was told of a cluster is about its open incident. */
-function unpaged({ group, memory }: Conversation): Memory {
+function unpaged({ group, memory }: NotificationLog): Memory {
   const told = group === undefined ? [] : memory.told.filter(([key]) => !key.startsWith(`${memory.open}:`));
   return { ...memory, told };
 }
@@ -114,17 +112,17 @@ function unpaged({ group, memory }: Conversation): Memory {
 /** `change` gives undefined to leave it as it is. It is asked again when the pager has written meanwhile. */
 async function update(
   table: Table,
-  stored: StoredConversation,
-  change: (before: Conversation) => Promise<Conversation | undefined>,
-): Promise<StoredConversation | undefined> {
+  stored: StoredNotificationLog,
+  change: (before: NotificationLog) => Promise<NotificationLog | undefined>,
+): Promise<StoredNotificationLog | undefined> {
   const after = await change(stored.conversation);
-  const written = after ? await replaceConversation(table, after, stored.revision, Date.now()) : stored;
+  const written = after ? await replaceNotificationLog(table, after, stored.revision, Date.now()) : stored;
   if (written) return written;
-  const latest = await readConversation(table, stored.conversation);
+  const latest = await readNotificationLog(table, stored.conversation);
   return latest && update(table, latest, change);
 }
 
-function closeOf({ cluster, group, memory }: Conversation, leaving: Leaving): Draft {
+function closeOf({ cluster, group, memory }: NotificationLog, leaving: Leaving): Draft {
   const [headline, cause, text] = leaving
     ? [
         'channel removed',

@@ -6,10 +6,19 @@ import type { Decision, Reason, Situation } from '../model/decision';
 import { isDone } from '../model/ledger';
 import type { Plan } from '../model/plan';
 import { causeOf } from '../model/status';
-import { coolingDown, forbidden, overBudget, shortHanded, sideDoor, stopTimedOut, unsafe, unsettled } from './guards';
+import {
+  coolingDown,
+  forbidden,
+  offsetResetRisk,
+  overBudget,
+  shortHanded,
+  stopTimedOut,
+  unsafe,
+  unsettled,
+} from './guards';
 import { type Option, PLANNERS } from './plans';
 import { fitting } from './playbook';
-import { dueReturn, overridden } from './reverts';
+import { dueRevert, externalChange } from './reverts';
 import { isLasting, lacksCommit } from './waiting';
 
 export function decide(situation: Situation): Decision {
@@ -17,23 +26,23 @@ export function decide(situation: Situation): Decision {
   if (request?.action) return decideRequest(situation, request.action);
 
   // A loan goes back without an alarm, a budget or a cooldown, and in spite of a pause.
-  const yielding = overridden(situation);
-  const loan = yielding ?? dueReturn(situation);
-  if (loan?.plan) {
+  const yielding = externalChange(situation);
+  const override = yielding ?? dueRevert(situation);
+  if (override?.plan) {
     // Nothing can be put back on a target that has been deleted, so the loan is only written off.
     const obstacle =
-      loan.reason === 'target-missing'
+      override.reason === 'target-missing'
         ? undefined
-        : (unsafe(situation) ?? (yielding ? undefined : (unsettled(situation) ?? returnBlocked(situation, loan))));
-    if (obstacle) return verdict('wait', { ...obstacle, plan: loan.plan });
-    return verdict(request && !request.execute ? 'propose' : 'act', loan);
+        : (unsafe(situation) ?? (yielding ? undefined : (unsettled(situation) ?? revertBlocked(situation, override))));
+    if (obstacle) return verdict('wait', { ...obstacle, plan: override.plan });
+    return verdict(request && !request.execute ? 'propose' : 'act', override);
   }
-  if (loan?.reason === 'tasks-starting') return verdict('wait', loan);
+  if (override?.reason === 'tasks-starting') return verdict('wait', override);
 
   const open = status.incident !== undefined && !status.incident.closed;
   const actions = fitting(rule, status);
   if (!open && !(request && actions.length > 0)) {
-    return verdict('none', loan ?? { reason: 'no-incident', sentence: 'The group has no open incident.' });
+    return verdict('none', override ?? { reason: 'no-incident', sentence: 'The group has no open incident.' });
   }
   const enabled = actions.filter((type) => rule.actions[type]);
   return enabled.length > 0 ? choose(situation, enabled) : nothingFits(situation, actions);
@@ -147,15 +156,15 @@ function optionFor<Type extends ActionType>(situation: Situation, action: Type):
   const stops = action === 'skip' || action === 'catchUp';
   return (
     (stops ? stopTimedOut(situation) : undefined) ??
-    (restarts || !('restart' in settings) ? sideDoor(situation, stops ? 'stop' : 'rebalance') : undefined) ??
+    (restarts || !('restart' in settings) ? offsetResetRisk(situation, stops ? 'stop' : 'rebalance') : undefined) ??
     (request ? undefined : overBudget(situation, action, settings)) ??
     option
   );
 }
 
-function returnBlocked(situation: Situation, { plan }: Option): Reason | undefined {
-  const loan = situation.ledger?.loans.find(({ kind }) => plan?.type === 'return' && kind === plan.loan);
-  return loan && 'restart' in loan && !loan.restart ? undefined : sideDoor(situation, 'rebalance');
+function revertBlocked(situation: Situation, { plan }: Option): Reason | undefined {
+  const override = situation.ledger?.loans.find(({ kind }) => plan?.type === 'return' && kind === plan.loan);
+  return override && 'restart' in override && !override.restart ? undefined : offsetResetRisk(situation, 'rebalance');
 }
 
 /** The mode and the alarm gate decide whether a plan is carried out or only shown. */

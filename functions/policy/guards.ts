@@ -4,7 +4,7 @@ import { isUnprompted, tried, triedInIncident } from '../actions/tried';
 import { type Disruption, describeExpiry, describeRisk, longestStopMs } from '../diagnosis/offset-reset';
 import type { ActionLimits, ActionType } from '../model/config';
 import type { Reason, Situation } from '../model/decision';
-import { loanOf, RECORDS_AT_RISK, underWay } from '../model/ledger';
+import { overrideOf, RECORDS_AT_RISK, underWay } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
 import { DAY } from '../model/time';
 import { clock, duration, plural } from '../wording/figures';
@@ -49,7 +49,10 @@ export function unreadable({ target, targetError }: Pick<Situation, 'target' | '
 }
 
 /** Stopping or rebalancing a group hands a partition that has no usable commit to auto.offset.reset. */
-export function sideDoor({ status, neighbours, rule, now }: Situation, disruption: Disruption): Reason | undefined {
+export function offsetResetRisk(
+  { status, neighbours, rule, now }: Situation,
+  disruption: Disruption,
+): Reason | undefined {
   const groups = [status, ...neighbours];
   const exposed = groups.find(({ unanchored, resetRisk }) => unanchored > 0 || (resetRisk && disruption === 'stop'));
   if (exposed) {
@@ -144,7 +147,7 @@ export function shortHanded(situation: Situation): Reason | undefined {
 /** Someone has added tasks since the last sample. */
 export function isUnsampled({ status, target, ledger }: Situation): boolean {
   const desired = target?.desired ?? 0;
-  return desired > (status.service?.desired ?? desired) && desired !== (ledger && loanOf(ledger, 'tasks'))?.ours;
+  return desired > (status.service?.desired ?? desired) && desired !== (ledger && overrideOf(ledger, 'tasks'))?.ours;
 }
 
 export function overBudget(situation: Situation, type: ActionType, { perDay }: ActionLimits): Reason | undefined {

@@ -5,7 +5,7 @@ import { capacityOf, fleetOf, tasksToDrain } from '../actions/scale/sizing';
 import { isUnprompted, tried, triedInIncident } from '../actions/tried';
 import type { Actions, ActionType } from '../model/config';
 import type { Reason, Situation } from '../model/decision';
-import { isBorrower, loanOf } from '../model/ledger';
+import { isSameGroup, overrideOf } from '../model/ledger';
 import type { Plan } from '../model/plan';
 import type { TopicStatus } from '../model/status';
 import { causeOf } from '../model/status';
@@ -115,15 +115,15 @@ function restart(situation: Situation): Option {
 
 function parameter(situation: Situation, type: 'boost' | 'degrade'): Option {
   const { status, ledger, rule, request } = situation;
-  const loan = ledger && loanOf(ledger, type);
-  if (loan?.borrowers.some(({ group, cluster }) => group === status.group && cluster === status.cluster)) {
+  const override = ledger && overrideOf(ledger, type);
+  if (override?.borrowers.some(({ group, cluster }) => group === status.group && cluster === status.cluster)) {
     return { reason: 'already-applied', sentence: `The ${type} is in force.` };
   }
   const holder = ledger?.loans.find((each) => 'parameter' in each && each.parameter === rule.actions[type]?.parameter);
-  if (!request?.action && holder?.borrowers.some((borrower) => isBorrower(borrower, status))) {
+  if (!request?.action && holder?.borrowers.some((requester) => isSameGroup(requester, status))) {
     return { reason: 'already-applied', sentence: `Its parameter is held by the ${holder.kind}.` };
   }
-  if (!isUnprompted(situation) && !loan && triedInIncident(situation, type).length > 0) {
+  if (!isUnprompted(situation) && !override && triedInIncident(situation, type).length > 0) {
     return { reason: 'already-tried', sentence: `A ${type} was tried in this incident, and did not help.` };
   }
   const sentence =
@@ -135,7 +135,7 @@ function parameter(situation: Situation, type: 'boost' | 'degrade'): Option {
 
 function catchUp(situation: Situation, { reorderTolerant, standby }: NonNullable<Actions['catchUp']>): Option {
   const { status, ledger, rule } = situation;
-  if (ledger && loanOf(ledger, 'standby')) {
+  if (ledger && overrideOf(ledger, 'standby')) {
     return { reason: 'standby-busy', sentence: 'The standby is still reading an earlier backlog.' };
   }
   const topics = behindOn(situation, reorderTolerant);

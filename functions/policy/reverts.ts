@@ -4,7 +4,7 @@ import { fewest, fleetOf } from '../actions/scale/sizing';
 import { triedByGroup } from '../actions/tried';
 import type { Diagnosis } from '../model/config';
 import type { Decision, Reason, Situation } from '../model/decision';
-import { isBorrower, isDone, loanOf, type ParameterLoan, type TaskLoan } from '../model/ledger';
+import { isDone, isSameGroup, overrideOf, type ParameterOverride, type TaskOverride } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
 import { causeOf } from '../model/status';
 import { isAutoScaled } from '../targets';
@@ -25,39 +25,48 @@ const HEADROOM = 0.9;
 const BETWEEN_STEPS = 3;
 
 /** The reason has no plan when a loan is kept. Undefined when the group has borrowed nothing that the policy returns. */
-export function dueReturn(situation: Situation): Option | undefined {
-  const options = (situation.ledger?.loans ?? []).flatMap((loan) => {
-    if (loan.kind === 'standby' || !loan.borrowers.some((borrower) => isBorrower(borrower, situation.status)))
+export function dueRevert(situation: Situation): Option | undefined {
+  const options = (situation.ledger?.loans ?? []).flatMap((override) => {
+    if (
+      override.kind === 'standby' ||
+      !override.borrowers.some((requester) => isSameGroup(requester, situation.status))
+    )
       return [];
-    return loan.kind === 'tasks' ? returnTasks(situation, loan) : returnParameter(situation, loan);
+    return override.kind === 'tasks' ? revertTasks(situation, override) : revertParameter(situation, override);
   });
   return options.find((option) => option.plan) ?? options[0];
 }
 
 /** The count is no longer the one that we set. Auto Scaling may go above a minimum that is still ours. */
-export function overridden({ ledger, target, targetError, status, loanOverridden }: Situation): Option | undefined {
-  const loan = ledger && loanOf(ledger, 'tasks');
-  if (!loan?.borrowers.some((borrower) => isBorrower(borrower, status))) return undefined;
-  const plan = { type: 'return', loan: 'tasks', tasks: loan.original, helped: true } as const;
+export function externalChange({
+  ledger,
+  target,
+  targetError,
+  status,
+  changedExternally,
+}: Situation): Option | undefined {
+  const override = ledger && overrideOf(ledger, 'tasks');
+  if (!override?.borrowers.some((requester) => isSameGroup(requester, status))) return undefined;
+  const plan = { type: 'return', loan: 'tasks', tasks: override.original, helped: true } as const;
   if (!target) return targetError?.reason === 'target-missing' ? { ...targetError, plan } : undefined;
-  const counted = target.desired === loan.ours || (isAutoScaled(ledger?.target) && target.desired > loan.ours);
-  if (counted && !loanOverridden) return undefined;
-  const what = counted ? "the target's minimum" : `the task count from ${loan.ours} to ${target.desired}`;
+  const counted = target.desired === override.ours || (isAutoScaled(ledger?.target) && target.desired > override.ours);
+  if (counted && !changedExternally) return undefined;
+  const what = counted ? "the target's minimum" : `the task count from ${override.ours} to ${target.desired}`;
   return { plan, reason: 'count-changed', sentence: `Someone else has changed ${what}. Theirs stands.` };
 }
 
 /** Why the group's loan is not going back although it is due, or cannot be judged at all. An outage has its own page. */
-export function returnObstacle(situation: Situation, decision: Decision): Reason | undefined {
+export function revertObstacle(situation: Situation, decision: Decision): Reason | undefined {
   if (situation.outage || situation.status.disturbed === 'outage') return stale(situation);
   const due = decision.verdict === 'wait' && decision.plan?.type === 'return';
   return stale(situation) ?? partial(situation) ?? unreadable(situation) ?? (due ? decision : undefined);
 }
 
-function returnTasks(situation: Situation, loan: TaskLoan): Option {
-  return undoScale(situation, loan) ?? giveBack(situation, loan);
+function revertTasks(situation: Situation, override: TaskOverride): Option {
+  return undoScale(situation, override) ?? giveBack(situation, override);
 }
 
-function undoScale(situation: Situation, loan: TaskLoan): Option | undefined {
+function undoScale(situation: Situation, override: TaskOverride): Option | undefined {
   const { status, rule, now } = situation;
   const last = triedByGroup(situation, 'scale').findLast(isDone);
   const before = last?.plan.output;
@@ -80,7 +89,7 @@ function undoScale(situation: Situation, loan: TaskLoan): Option | undefined {
   // A quarter of the gain that the tasks promised, and never more than a quarter again, is clear of noise.
   if (status.output >= before * (1 + Math.min(1, tasks / pollers - 1) / 4) || status.output >= (status.input ?? 0))
     return undefined;
-  const back = Math.max(from, loan.original);
+  const back = Math.max(from, override.original);
   return {
     plan: { type: 'return', loan: 'tasks', tasks: back, helped: false },
     reason: 'scaling-did-not-help',
@@ -89,9 +98,9 @@ function undoScale(situation: Situation, loan: TaskLoan): Option | undefined {
 }
 
 /** Tasks go back as far as the input allows, and only once the backlog is gone. */
-function giveBack(situation: Situation, loan: TaskLoan): Option {
+function giveBack(situation: Situation, override: TaskOverride): Option {
   const { status, rule, now } = situation;
-  const claim = loan.borrowers.find((borrower) => isBorrower(borrower, status))?.tasks ?? loan.ours;
+  const claim = override.borrowers.find((requester) => isSameGroup(requester, status))?.tasks ?? override.ours;
   const scales = triedByGroup(situation, 'scale').filter(isDone);
   const last = scales.at(-1);
   if (hasBacklog(status, rule.windowMs) || (last?.manual && now - last.startedAt < rule.windowMs)) {
@@ -112,7 +121,7 @@ function giveBack(situation: Situation, loan: TaskLoan): Option {
     fleet.load(tasks) * (average > 0 ? input / average : 1) <= share * status.memberCapacity;
   // What the original tasks were reading when they were relieved, they can read again. A member of the larger fleet
   // may read less than one of them did, as all share what they call.
-  const proven = scales.findLast(({ plan }) => plan.from === loan.original)?.plan.output ?? null;
+  const proven = scales.findLast(({ plan }) => plan.from === override.original)?.plan.output ?? null;
   const asBefore =
     status.memberCapacity === null ? input <= 1.1 * (proven ?? input) : input <= HEADROOM * (proven ?? 0);
   const plan = (tasks: number): Option => ({
@@ -121,13 +130,13 @@ function giveBack(situation: Situation, loan: TaskLoan): Option {
     sentence: `The backlog is gone, and ${plural(tasks, 'task')} can take the ${rate(input)} coming in.`,
   });
   // Above its minimum, a target that scales itself keeps as many pollers as it needs.
-  if (situation.target?.selfScaling || asBefore || fits(loan.original, 0.97)) return plan(loan.original);
+  if (situation.target?.selfScaling || asBefore || fits(override.original, 0.97)) return plan(override.original);
 
   const stepped = triedByGroup(situation, 'return').findLast(
     (action) => isDone(action) && action.startedAt > (last?.startedAt ?? 0),
   );
   const falling = (status.latestInput ?? average) < 0.85 * average;
-  const fewer = fewest(loan.original + 1, claim - 1, (tasks) => fits(tasks, HEADROOM));
+  const fewer = fewest(override.original + 1, claim - 1, (tasks) => fits(tasks, HEADROOM));
   if (fewer !== undefined && !falling && (!stepped || now - stepped.startedAt > BETWEEN_STEPS * rule.windowMs))
     return plan(fewer);
   return {
@@ -142,7 +151,7 @@ function hasBacklog({ diagnosis, severity, time, since, topics }: GroupStatus, w
   return topics.some((topic) => topic.late) || !['healthy', 'catching-up', 'inactive'].includes(diagnosis);
 }
 
-function returnParameter(situation: Situation, { kind }: ParameterLoan): Option {
+function revertParameter(situation: Situation, { kind }: ParameterOverride): Option {
   const { status, rule, now } = situation;
   const last = triedByGroup(situation, kind).findLast(isDone);
   const before = last?.plan.output;

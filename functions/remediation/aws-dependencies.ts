@@ -6,9 +6,9 @@ import { SSMClient } from '@aws-sdk/client-ssm';
 import { awsClient, type ClientOptions } from '../aws/client';
 import { ssmParameters } from '../aws/parameters';
 import { openTarget, targetClients } from '../targets/drivers';
-import type { World } from './dependencies';
+import type { Dependencies } from './dependencies';
 
-export function awsWorld(options?: ClientOptions): Omit<World, 'table' | 'kafka' | 'deadline' | 'warn'> {
+export function awsDependencies(options?: ClientOptions): Omit<Dependencies, 'table' | 'kafka' | 'deadline' | 'warn'> {
   const clients = targetClients(options);
   return {
     parameters: ssmParameters(awsClient(SSMClient, options)),

@@ -4,12 +4,12 @@ import type { Parameters } from '../aws/parameters';
 import type { KafkaCluster } from '../kafka/cluster';
 import type { ClusterConfig, TargetConfig } from '../model/config';
 import type { Table } from '../store/table';
-import type { Target } from '../targets/target';
+import type { ManagedTarget } from '../targets/target';
 
-export interface World {
+export interface Dependencies {
   readonly table: Table;
   readonly parameters: Parameters;
-  target(config: TargetConfig): Target;
+  target(config: TargetConfig): ManagedTarget;
   /** Connects for this use alone, with a short deadline, so that a broker that hangs cannot hold up a restore. */
   kafka<T>(cluster: ClusterConfig, use: (kafka: KafkaCluster) => Promise<T>): Promise<T>;
   /** When this invocation is ended, whatever it is doing. */

@@ -1,15 +1,15 @@
 // From the policy's decision to an action under way, or to the reason why there is none.
 
 import type { Decision, Situation } from '../model/decision';
-import { isBorrower, rightFor } from '../model/ledger';
+import { enablingAction, isSameGroup } from '../model/ledger';
 import { Refusal, reasonFor } from '../model/refusal';
 import type { GroupStatus } from '../model/status';
 import { decide } from '../policy/decide';
 import { isLasting } from '../policy/waiting';
 import { recordIfNew } from '../store/journal';
 import type { StoredLedger } from '../store/ledgers';
-import type { World } from './dependencies';
-import type { Outlook } from './reconcile-state';
+import type { Dependencies } from './dependencies';
+import type { ReconcileState } from './reconcile-state';
 import { type Running, start } from './runner/runner';
 import { isSettling, type Order } from './runner/step';
 
@@ -29,28 +29,23 @@ export interface Dispatched {
 
 /** What only a fresh measurement refuses is passed over, and the policy is asked for the next action. */
 export async function decideAndStart(
-  world: World,
-  outlook: Outlook,
+  deps: Dependencies,
+  state: ReconcileState,
   situation: Situation,
   requestedBy: string,
 ): Promise<Dispatched> {
   const decision = decide(situation);
   const order = decision.verdict === 'act' ? orderFor(situation, decision, requestedBy) : undefined;
   if (!order) return { decision };
-  if (!order.manual && isSettling(situation.ledger, outlook.at)) return { decision: { ...decision, ...SETTLING } };
+  if (!order.manual && isSettling(situation.ledger, state.at)) return { decision: { ...decision, ...SETTLING } };
   try {
-    return { decision, running: await startUnlessJustTried(world, outlook.itemOf(order.target), order) };
+    return { decision, running: await startUnlessJustTried(deps, state.itemOf(order.target), order) };
   } catch (error) {
     const why = reasonFor(error);
-    const action = rightFor(order.plan.type);
+    const action = enablingAction(order.plan.type);
     if (!action || !isLasting(why)) return { decision: { ...decision, verdict: 'wait', ...why } };
     if (situation.request?.action) return { decision: { ...decision, verdict: 'refuse', ...why } };
-    return decideAndStart(
-      world,
-      outlook,
-      { ...situation, refused: { ...situation.refused, [action]: why } },
-      requestedBy,
-    );
+    return decideAndStart(deps, state, { ...situation, refused: { ...situation.refused, [action]: why } }, requestedBy);
   }
 }
 
@@ -76,23 +71,23 @@ export function orderFor(
   };
 }
 
-export async function startUnlessJustTried(world: World, item: StoredLedger, order: Order): Promise<Running> {
+export async function startUnlessJustTried(deps: Dependencies, item: StoredLedger, order: Order): Promise<Running> {
   const last = item.ledger.actions.findLast(
-    (action) => isBorrower(action, order) && action.plan.type === order.plan.type,
+    (action) => isSameGroup(action, order) && action.plan.type === order.plan.type,
   );
   const ended = last?.finished;
-  if (!order.manual && ended && ended.outcome !== 'done' && world.now() - ended.at < RETRY_MS) {
+  if (!order.manual && ended && ended.outcome !== 'done' && deps.now() - ended.at < RETRY_MS) {
     throw new Refusal('just-tried', `It will be tried again shortly. ${ended.sentence}`);
   }
-  return start(world, item, order);
+  return start(deps, item, order);
 }
 
 export async function noteDecision(
-  world: World,
+  deps: Dependencies,
   { cluster, group, incident }: Pick<GroupStatus, 'cluster' | 'group' | 'incident'>,
   decision: Decision,
   requestedBy: string,
 ): Promise<void> {
-  const about = { id: world.newId(), at: world.now(), cluster, group, incident: incident?.id, requestedBy };
-  await recordIfNew(world.table, { ...about, kind: 'decision', ...decision });
+  const about = { id: deps.newId(), at: deps.now(), cluster, group, incident: incident?.id, requestedBy };
+  await recordIfNew(deps.table, { ...about, kind: 'decision', ...decision });
 }

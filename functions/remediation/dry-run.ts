@@ -4,14 +4,14 @@ import { assess } from '../diagnosis/assess';
 import { emptyHistory, type History, wantedProbes } from '../diagnosis/history';
 import type { Config, Rule } from '../model/config';
 import type { Decision, Situation } from '../model/decision';
-import { type Ledger, loanOf } from '../model/ledger';
+import { type Ledger, overrideOf } from '../model/ledger';
 import type { ProbeRequest, Service, Snapshot } from '../model/snapshot';
 import type { ClusterStatus, GroupStatus } from '../model/status';
 import { decide } from '../policy/decide';
 import { targetKey } from '../targets';
 import { pretend, withStandbyProgress } from './pretend';
 
-export interface Step {
+export interface DryRunStep {
   readonly status: ClusterStatus;
   /** By group. A decision to act counts as carried out from here on. */
   readonly decisions: ReadonlyMap<string, Decision>;
@@ -20,7 +20,7 @@ export interface Step {
 }
 
 /** What the decisions of one step share, by target key. */
-interface Round {
+interface SharedState {
   /** The snapshot is older than what was done for another group in this same step. */
   readonly counts: Map<string, number>;
   readonly begun: Set<string>;
@@ -38,7 +38,7 @@ export class DryRun {
   }
 
   /** Without a group's service, its target is taken to run one task a member and to do as it is told. */
-  step(snapshot: Snapshot, services: ReadonlyMap<string, Service> = new Map()): Step {
+  step(snapshot: Snapshot, services: ReadonlyMap<string, Service> = new Map()): DryRunStep {
     const { config, ledgers } = this;
     for (const [key, ledger] of ledgers) ledgers.set(key, withStandbyProgress(ledger, snapshot));
     const past = this.histories.get(snapshot.cluster) ?? emptyHistory();
@@ -67,7 +67,7 @@ export class DryRun {
     return wantedProbes(this.histories.get(cluster) ?? emptyHistory(), limit);
   }
 
-  private roundOf({ groups, time }: ClusterStatus): Round {
+  private roundOf({ groups, time }: ClusterStatus): SharedState {
     const sharers = new Map<string, GroupStatus[]>();
     for (const group of groups) {
       const { target } = this.ruleOf(group);
@@ -80,12 +80,12 @@ export class DryRun {
     return { counts: new Map(), begun: new Set(begun.map(([key]) => key)), sharers };
   }
 
-  private situationOf(status: GroupStatus, cluster: ClusterStatus, { counts, begun, sharers }: Round): Situation {
+  private situationOf(status: GroupStatus, cluster: ClusterStatus, { counts, begun, sharers }: SharedState): Situation {
     const rule = this.ruleOf(status);
     const key = rule.target && targetKey(rule.target);
     const ledger =
       rule.target && (this.ledgers.get(targetKey(rule.target)) ?? { target: rule.target, actions: [], loans: [] });
-    const assumed = (ledger && loanOf(ledger, 'tasks')?.ours) ?? status.members;
+    const assumed = (ledger && overrideOf(ledger, 'tasks')?.ours) ?? status.members;
     const service = status.service ?? { desired: assumed, running: assumed, deploying: false };
     const { sampleEveryMs = 0, maxConcurrentActions = 0 } = this.config.clusters[cluster.cluster] ?? {};
     return {

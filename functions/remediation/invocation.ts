@@ -2,25 +2,25 @@
 
 import type { ManualResponse, RestoreResponse } from '../model/payloads';
 import { answer } from './manual';
-import { attend } from './reconcile-loop';
-import type { Surroundings } from './reconcile-pass';
+import { reconcile } from './reconcile-loop';
+import type { ReconcileDependencies } from './reconcile-pass';
 import { alarmsIn, InvalidPayload, readRestoreRequest } from './requests';
 import { restore } from './restore';
 
 export async function remediate(
-  around: Surroundings,
+  reconciler: ReconcileDependencies,
   payload: unknown,
 ): Promise<ManualResponse | RestoreResponse | undefined> {
   const keys: { Records?: unknown; tick?: unknown; restore?: unknown } = Object(payload);
   if (Array.isArray(keys.Records) || keys.tick === true) {
-    const failures = await attend(around, Array.isArray(keys.Records) ? alarmsIn(keys.Records) : []);
+    const failures = await reconcile(reconciler, Array.isArray(keys.Records) ? alarmsIn(keys.Records) : []);
     if (failures.length > 0) throw new Error(failures.join('\n'));
     return undefined;
   }
   try {
-    if (keys.restore === undefined) return await answer(around.world, payload);
+    if (keys.restore === undefined) return await answer(reconciler.deps, payload);
     const request = readRestoreRequest(payload);
-    return await restore(around.world, { ...request.restore, requestedBy: request.requestedBy ?? 'manual invoke' });
+    return await restore(reconciler.deps, { ...request.restore, requestedBy: request.requestedBy ?? 'manual invoke' });
   } catch (error) {
     // Thrown, a typing mistake would count as the remediator failing, and the watchdog would page.
     if (error instanceof InvalidPayload)

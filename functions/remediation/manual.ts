@@ -7,9 +7,9 @@ import type { Decision } from '../model/decision';
 import type { ManualResponse } from '../model/payloads';
 import { reasonFor } from '../model/refusal';
 import type { OffsetRange } from '../model/snapshot';
-import type { World } from './dependencies';
+import type { Dependencies } from './dependencies';
 import { type Dispatched, decideAndStart, noteDecision, orderFor } from './dispatch';
-import { Outlook } from './reconcile-state';
+import { ReconcileState } from './reconcile-state';
 import { type GroupRequest, invalid, readGroupRequest } from './requests';
 import { requireRule } from './runner/permission';
 import { type Running, start } from './runner/runner';
@@ -20,10 +20,10 @@ interface Considered extends Dispatched {
   readonly order?: Order;
 }
 
-export async function answer(world: World, payload: unknown): Promise<ManualResponse> {
-  const outlook = await Outlook.read(world);
-  const request = readGroupRequest(payload, outlook.deployment.config);
-  const rule = outlook.ruleOf(request);
+export async function answer(deps: Dependencies, payload: unknown): Promise<ManualResponse> {
+  const state = await ReconcileState.read(deps);
+  const request = readGroupRequest(payload, state.deployment.config);
+  const rule = state.ruleOf(request);
   if (!rule) {
     throw invalid(
       'group',
@@ -31,33 +31,33 @@ export async function answer(world: World, payload: unknown): Promise<ManualResp
     );
   }
   const requestedBy = request.requestedBy ?? 'manual invoke';
-  const { decision, running, order } = await consider(world, outlook, rule, request, requestedBy);
+  const { decision, running, order } = await consider(deps, state, rule, request, requestedBy);
   if (running) return outcomeOf(running, decision);
 
   if (request.execute) {
-    await noteDecision(world, { ...request, incident: outlook.statusOf(request)?.incident }, decision, requestedBy);
+    await noteDecision(deps, { ...request, incident: state.statusOf(request)?.incident }, decision, requestedBy);
   } else if (order && decision.verdict === 'propose') {
-    return preview(world, outlook, rule, order, decision);
+    return preview(deps, state, rule, order, decision);
   }
   const { verdict, ...said } = decision;
   return { status: verdict === 'none' ? 'nothing-to-do' : 'refused', ...said };
 }
 
 async function consider(
-  world: World,
-  outlook: Outlook,
+  deps: Dependencies,
+  state: ReconcileState,
   rule: Rule,
   request: GroupRequest,
   requestedBy: string,
 ): Promise<Considered> {
   const { cluster, group, action, tasks, undo, execute = false } = request;
-  const status = outlook.statusOf(request);
+  const status = state.statusOf(request);
   if (!status) return refuse('unknown-group', `The sampler has not seen ${group}, so nothing is known about it.`);
   if (undo === undefined) {
     const before = request.approval?.before === undefined ? undefined : Date.parse(request.approval.before);
     const approval = request.approval && { ...request.approval, before };
-    const situation = await outlook.situationOf(status, rule, false, { action, tasks, approval, execute });
-    const dispatched = await decideAndStart(world, outlook, situation, requestedBy);
+    const situation = await state.situationOf(status, rule, false, { action, tasks, approval, execute });
+    const dispatched = await decideAndStart(deps, state, situation, requestedBy);
     return { ...dispatched, order: orderFor(situation, dispatched.decision, requestedBy) };
   }
 
@@ -79,7 +79,7 @@ async function consider(
   };
   const decision: Decision = { verdict: execute ? 'act' : 'propose', ...why, plan: order.plan, passedOver: [] };
   if (!execute) return { decision, order };
-  return start(world, outlook.itemOf(target), order).then(
+  return start(deps, state.itemOf(target), order).then(
     (running) => ({ decision, running }),
     (error) => ({ decision: { ...decision, verdict: 'refuse', ...reasonFor(error) } }),
   );
@@ -87,8 +87,8 @@ async function consider(
 
 /** Takes the measurements that the action would take first. An observing rule lacks the rights for some of them. */
 async function preview(
-  world: World,
-  outlook: Outlook,
+  deps: Dependencies,
+  state: ReconcileState,
   rule: Rule,
   order: Order,
   decision: Decision,
@@ -97,10 +97,10 @@ async function preview(
   const { plan } = order;
   if (rule.mode === 'observe' || plan.type === 'return') return { status: 'planned', ...said };
   try {
-    const { config } = outlook.deployment;
-    const { ledger } = outlook.itemOf(order.target);
+    const { config } = state.deployment;
+    const { ledger } = state.itemOf(order.target);
     requireRule(config, order, ledger);
-    const { planned } = await actionFor(plan).prepare({ world, config, rule, group: order.group }, order, ledger);
+    const { planned } = await actionFor(plan).prepare({ deps, config, rule, group: order.group }, order, ledger);
     return { status: 'planned', ...said, ranges: written(planned) };
   } catch (error) {
     return { status: 'refused', ...said, ...reasonFor(error) };

@@ -3,9 +3,9 @@
 import type { ClientOptions } from '../aws/client';
 import type { RestoreResponse } from '../model/payloads';
 import type { Table } from '../store/table';
-import { awsWorld } from './aws-dependencies';
-import type { World } from './dependencies';
-import { holdings, type Restoration, restore } from './restore';
+import { awsDependencies } from './aws-dependencies';
+import type { Dependencies } from './dependencies';
+import { type Restoration, restore, unreverted } from './restore';
 
 /** Enough to outwait the lease of a remediator that has just died, and then to do the work. */
 const PATIENCE_MS = 5 * 60_000;
@@ -20,9 +20,9 @@ export async function restoreAsOperator(
   table: Table,
   { execute, aws, ...restoration }: OperatorRestore,
 ): Promise<RestoreResponse> {
-  if (!execute) return { restored: [], held: await holdings(table, restoration) };
-  const world: World = {
-    ...awsWorld(aws),
+  if (!execute) return { restored: [], held: await unreverted(table, restoration) };
+  const deps: Dependencies = {
+    ...awsDependencies(aws),
     table,
     deadline: Date.now() + PATIENCE_MS,
     // Brokers are seldom within a laptop's reach, and nothing is put back through them.
@@ -30,5 +30,5 @@ export async function restoreAsOperator(
     // Whatever stops something from being put back is in the answer.
     warn: () => undefined,
   };
-  return restore(world, restoration);
+  return restore(deps, restoration);
 }

@@ -2,7 +2,7 @@
 
 import type { Situation } from '../model/decision';
 import { lagOf } from '../model/lag';
-import { type ActionRecord, isBorrower, type Ledger, type Loan, loanOf } from '../model/ledger';
+import { type ActionRecord, isSameGroup, type Ledger, type Override, overrideOf } from '../model/ledger';
 import type { Plan } from '../model/plan';
 import { isUnreadable, type OffsetRange, type Snapshot } from '../model/snapshot';
 import { DAY } from '../model/time';
@@ -18,7 +18,7 @@ export function pretend(
 ): { ledger: Ledger; tasks?: number } {
   const { now, status, target } = situation;
   const ranges = 'topics' in plan ? backlogOf(snapshot, status.group, plan.topics) : undefined;
-  const lent = loanOf(ledger, 'tasks');
+  const lent = overrideOf(ledger, 'tasks');
   const yielded = plan.type === 'return' && plan.loan === 'tasks' && target?.desired !== lent?.ours;
   const record: ActionRecord = {
     id: `${status.incident?.id ?? 'return'}-${ledger.actions.length + 1}`,
@@ -33,20 +33,20 @@ export function pretend(
     finished: { at: now, outcome: 'done', reason: yielded ? 'yielded' : 'assumed', sentence: 'Taken as done.' },
   };
   const kind = plan.type === 'return' ? plan.loan : LOAN_KINDS[plan.type];
-  const loan = yielded ? undefined : loanAfter(situation, ledger, plan, ranges ?? []);
-  const loans = [...ledger.loans.filter((other) => other.kind !== kind), ...(loan ? [loan] : [])];
-  const tasks = kind !== 'tasks' || yielded ? undefined : loan?.kind === 'tasks' ? loan.ours : lent?.original;
+  const override = yielded ? undefined : loanAfter(situation, ledger, plan, ranges ?? []);
+  const overrides = [...ledger.loans.filter((other) => other.kind !== kind), ...(override ? [override] : [])];
+  const tasks = kind !== 'tasks' || yielded ? undefined : override?.kind === 'tasks' ? override.ours : lent?.original;
   return {
     ledger: {
       ...ledger,
       actions: [...ledger.actions.filter(({ startedAt }) => now - startedAt < WEEK), record],
-      loans,
+      loans: overrides,
     },
     tasks: tasks === target?.desired ? undefined : tasks,
   };
 }
 
-const LOAN_KINDS: Partial<Record<Plan['type'], Loan['kind']>> = {
+const LOAN_KINDS: Partial<Record<Plan['type'], Override['kind']>> = {
   scale: 'tasks',
   boost: 'boost',
   degrade: 'degrade',
@@ -58,23 +58,23 @@ function loanAfter(
   ledger: Ledger,
   plan: Plan,
   ranges: readonly OffsetRange[],
-): Loan | undefined {
-  const borrower = { cluster: status.cluster, group: status.group };
+): Override | undefined {
+  const requester = { cluster: status.cluster, group: status.group };
   if (plan.type === 'scale' || (plan.type === 'return' && plan.loan === 'tasks')) {
-    const earlier = loanOf(ledger, 'tasks');
+    const earlier = overrideOf(ledger, 'tasks');
     const original = earlier?.original ?? ('from' in plan ? plan.from : 0);
-    const others = earlier?.borrowers.filter((other) => !isBorrower(other, borrower)) ?? [];
-    const borrowers = [...others, { ...borrower, tasks: plan.tasks ?? original }].filter(
+    const others = earlier?.borrowers.filter((other) => !isSameGroup(other, requester)) ?? [];
+    const requesters = [...others, { ...requester, tasks: plan.tasks ?? original }].filter(
       ({ tasks }) => tasks > original,
     );
-    const ours = Math.max(...borrowers.map(({ tasks }) => tasks));
-    return borrowers.length > 0
-      ? { kind: 'tasks', since: earlier?.since ?? now, original, ours, borrowers }
+    const ours = Math.max(...requesters.map(({ tasks }) => tasks));
+    return requesters.length > 0
+      ? { kind: 'tasks', since: earlier?.since ?? now, original, ours, borrowers: requesters }
       : undefined;
   }
   if (plan.type === 'boost' || plan.type === 'degrade') {
     const { parameter = '', value = '', restart = false } = rule.actions[plan.type] ?? {};
-    return { kind: plan.type, since: now, parameter, original: '', ours: value, restart, borrowers: [borrower] };
+    return { kind: plan.type, since: now, parameter, original: '', ours: value, restart, borrowers: [requester] };
   }
   const standby = rule.actions.catchUp?.standby;
   if (plan.type !== 'catchUp' || !standby) return undefined;
@@ -86,20 +86,20 @@ function loanAfter(
     original: 0,
     ours: standby.tasks,
     ...progress,
-    borrowers: [borrower],
+    borrowers: [requester],
   };
 }
 
 /** A standby that the trace does not show is taken to have done its work. */
 export function withStandbyProgress(ledger: Ledger, { groups }: Snapshot): Ledger {
-  const loan = loanOf(ledger, 'standby');
-  if (!loan) return ledger;
-  const committed = groups.get(loan.group)?.committed;
+  const override = overrideOf(ledger, 'standby');
+  if (!override) return ledger;
+  const committed = groups.get(override.group)?.committed;
   const remaining = committed
-    ? remainingOf(loan.ranges, ({ topic, partition }) => committed.get(topic)?.[partition])
+    ? remainingOf(override.ranges, ({ topic, partition }) => committed.get(topic)?.[partition])
     : 0n;
-  const others = ledger.loans.filter((other) => other !== loan);
-  return { ...ledger, loans: remaining > 0n ? [...others, { ...loan, remaining }] : others };
+  const others = ledger.loans.filter((other) => other !== override);
+  return { ...ledger, loans: remaining > 0n ? [...others, { ...override, remaining }] : others };
 }
 
 function remainingOf(ranges: readonly OffsetRange[], commitOf?: (range: OffsetRange) => bigint | undefined): bigint {

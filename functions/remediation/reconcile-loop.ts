@@ -1,7 +1,7 @@
 // An invocation by the schedule or an alarm: rounds, for as long as there is something to follow.
 
 import { messageOf } from '../model/refusal';
-import { type Aftermath, type Launch, playRound, type Surroundings } from './reconcile-pass';
+import { type Launch, type PassResult, type ReconcileDependencies, reconcilePass } from './reconcile-pass';
 import { RESERVE_MS } from './runner/runner';
 
 /** The schedule's period. With no action of its own under way, an invocation leaves the rest to the next. */
@@ -10,9 +10,9 @@ const MIN_PAUSE_MS = 5_000;
 const WORKING_PAUSE_MS = 10_000;
 
 /** What failed and was not made good. The caller fails the invocation with it, so that the watchdog hears. */
-export async function attend(around: Surroundings, woken: readonly string[]): Promise<string[]> {
-  const { world } = around;
-  const until = world.now() + TICK_MS;
+export async function reconcile(reconciler: ReconcileDependencies, woken: readonly string[]): Promise<string[]> {
+  const { deps } = reconciler;
+  const until = deps.now() + TICK_MS;
   const stuck: string[] = [];
   const working = new Set<Promise<void>>();
   let news = false;
@@ -27,17 +27,17 @@ export async function attend(around: Surroundings, woken: readonly string[]): Pr
     working.add(watched);
   };
 
-  let last: Aftermath;
+  let last: PassResult;
   do {
     news = false;
-    last = await playRound(around, launch, woken).catch((error) => ({ failures: [messageOf(error)] }));
+    last = await reconcilePass(reconciler, launch, woken).catch((error) => ({ failures: [messageOf(error)] }));
     // An action's end is told at once.
     if (news) continue;
     const pauseMs = Math.max(last.againInMs ?? Infinity, MIN_PAUSE_MS);
-    if (working.size > 0) await Promise.race([world.sleep(WORKING_PAUSE_MS), ...working]);
-    else if (pauseMs < TICK_MS / 2 && world.now() + pauseMs < until) await world.sleep(pauseMs);
+    if (working.size > 0) await Promise.race([deps.sleep(WORKING_PAUSE_MS), ...working]);
+    else if (pauseMs < TICK_MS / 2 && deps.now() + pauseMs < until) await deps.sleep(pauseMs);
     else break;
-  } while (world.deadline - world.now() > RESERVE_MS);
+  } while (deps.deadline - deps.now() > RESERVE_MS);
   await Promise.all(working);
   return [...stuck, ...last.failures];
 }

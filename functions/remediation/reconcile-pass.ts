@@ -2,20 +2,20 @@
 
 import pLimit from 'p-limit';
 import type { Rule } from '../model/config';
-import type { Decision, ReturnCheck } from '../model/decision';
-import { isBorrower } from '../model/ledger';
+import type { Decision, RevertCheck } from '../model/decision';
+import { isSameGroup } from '../model/ledger';
 import { failureOf, messageOf, reasonFor } from '../model/refusal';
 import type { GroupStatus } from '../model/status';
-import type { Round, Told } from '../notify/pager';
+import type { PagerInput, Told } from '../notify/pager';
 import { decide } from '../policy/decide';
-import { returnObstacle } from '../policy/reverts';
+import { revertObstacle } from '../policy/reverts';
 import { ledgersOf, readLedgerItems, readLedgers, type StoredLedger } from '../store/ledgers';
 import { targetKey } from '../targets';
 import { alarmNames, type ReadAlarms } from './alarms';
-import type { World } from './dependencies';
+import type { Dependencies } from './dependencies';
 import { type Dispatched, decideAndStart, noteDecision, startUnlessJustTried } from './dispatch';
-import { returnsDue, unwatched } from './orphaned-overrides';
-import { Outlook } from './reconcile-state';
+import { revertsDue, unwatched } from './orphaned-overrides';
+import { ReconcileState } from './reconcile-state';
 import { isLeased } from './runner/lease';
 import { runsOn } from './runner/permission';
 import { RESERVE_MS, resume, type Stopped } from './runner/runner';
@@ -23,57 +23,61 @@ import { followStandby } from './standby';
 
 const AT_ONCE = 8;
 
-export interface Surroundings {
-  readonly world: World;
+export interface ReconcileDependencies {
+  readonly deps: Dependencies;
   readonly readAlarms: ReadAlarms;
-  tell(deployment: Outlook['deployment'], round: Round): Promise<Told>;
+  tell(deployment: ReconcileState['deployment'], round: PagerInput): Promise<Told>;
 }
 
 /** Actions go on beside the rounds, so that one which waits holds up neither a page nor another target. */
 export type Launch = (work: Promise<Stopped | undefined>) => void;
 
-export interface Aftermath {
+export interface PassResult {
   /** How soon there will be news, while there is something to follow. */
   readonly againInMs?: number;
   readonly failures: readonly string[];
 }
 
 /** `woken` holds the names of the alarms whose messages started this invocation. */
-export async function playRound(around: Surroundings, launch: Launch, woken: readonly string[]): Promise<Aftermath> {
-  const { world } = around;
+export async function reconcilePass(
+  reconciler: ReconcileDependencies,
+  launch: Launch,
+  woken: readonly string[],
+): Promise<PassResult> {
+  const { deps } = reconciler;
   const failures: string[] = [];
   const fail = (what: string) => (error: unknown) => void failures.push(`${what}: ${messageOf(error)}`);
 
-  const items = [...(await readLedgerItems(world.table)).values()].filter((item) => !isLeased(item, world.now()));
+  const items = [...(await readLedgerItems(deps.table)).values()].filter((item) => !isLeased(item, deps.now()));
   const unfinished = items.filter((item) => item.progress || item.unrecorded.length > 0);
   // Before anything else is read, so that nothing which is broken keeps a service at zero.
-  for (const item of unfinished) launch(resume(world, item));
+  for (const item of unfinished) launch(resume(deps, item));
   const idle = woken.length > 0 ? [] : items.filter((item) => !unfinished.includes(item));
   await Promise.all(
-    idle.map((item) => followStandby(world, item).catch((error) => world.warn('A standby could not be read', error))),
+    idle.map((item) => followStandby(deps, item).catch((error) => deps.warn('A standby could not be read', error))),
   );
 
-  const outlook = await Outlook.read(world);
-  const { config } = outlook.deployment;
+  const state = await ReconcileState.read(deps);
+  const { config } = state.deployment;
   // Many alarms can fire in one second, so each one's invocation leaves the other rules to theirs and to the schedule.
   const own = config.groups.filter(
     (rule) => woken.length > 0 && alarmNames(config, rule).some((name) => woken.includes(name)),
   );
-  const attended = [...outlook.items].filter(
+  const attended = [...state.items].filter(
     ([, { ledger }]) => own.length === 0 || own.some((rule) => runsOn(rule, ledger)),
   );
   const taken = new Set<string>();
-  const returns: ReturnCheck[] = [];
+  const returns: RevertCheck[] = [];
   for (const [key, item] of attended) {
-    if (await settleDebts(world, outlook, item, launch, returns).catch(fail(`The loans on ${key}`))) taken.add(key);
+    if (await revertOrphans(deps, state, item, launch, returns).catch(fail(`The loans on ${key}`))) taken.add(key);
   }
 
-  const cases = casesOf(outlook).filter(({ rule }) => own.length === 0 || own.includes(rule));
+  const cases = casesOf(state).filter(({ rule }) => own.length === 0 || own.includes(rule));
   const rules = [...new Set(cases.filter(({ status }) => isOpen(status)).map(({ rule }) => rule))];
-  const alarmed = await around.readAlarms(config, rules).catch(fail('The alarms'));
+  const alarmed = await reconciler.readAlarms(config, rules).catch(fail('The alarms'));
   const limit = pLimit(AT_ONCE);
   const situations = await Promise.all(
-    cases.map(({ status, rule }) => limit(() => outlook.situationOf(status, rule, alarmed?.has(rule.id) ?? false))),
+    cases.map(({ status, rule }) => limit(() => state.situationOf(status, rule, alarmed?.has(rule.id) ?? false))),
   );
 
   const decisions = new Map<GroupStatus, Decision>();
@@ -81,8 +85,8 @@ export async function playRound(around: Surroundings, launch: Launch, woken: rea
   for (const situation of situations) {
     const { status, rule } = situation;
     const key = rule.target && targetKey(rule.target);
-    if (world.deadline - world.now() < 2 * RESERVE_MS || (key && taken.has(key))) continue;
-    const { decision, running } = await decideAndStart(world, outlook, situation, requestedBy).catch(
+    if (deps.deadline - deps.now() < 2 * RESERVE_MS || (key && taken.has(key))) continue;
+    const { decision, running } = await decideAndStart(deps, state, situation, requestedBy).catch(
       (error): Dispatched => {
         fail(`The group ${status.group}`)(error);
         return { decision: { ...decide(situation), verdict: 'wait', ...failureOf(error) } };
@@ -92,82 +96,86 @@ export async function playRound(around: Surroundings, launch: Launch, woken: rea
     if (running && key) taken.add(key);
     if (running) launch(running.carryOn());
     // An action's own steps say more than a decision to wait for it.
-    if (running || decision.reason === 'target-busy' || (key && outlook.items.get(key)?.progress)) continue;
-    returns.push({ cluster: status.cluster, group: status.group, obstacle: returnObstacle(situation, decision) });
-    await noteDecision(world, status, decision, requestedBy).catch(fail(`The group ${status.group}`));
+    if (running || decision.reason === 'target-busy' || (key && state.items.get(key)?.progress)) continue;
+    returns.push({ cluster: status.cluster, group: status.group, obstacle: revertObstacle(situation, decision) });
+    await noteDecision(deps, status, decision, requestedBy).catch(fail(`The group ${status.group}`));
   }
 
   // While the alarms cannot be read nothing is started, but people still hear of every open incident.
-  const told = await page(around, outlook, alarmed ?? new Set(rules.map(({ id }) => id)), decisions, returns);
+  const told = await page(reconciler, state, alarmed ?? new Set(rules.map(({ id }) => id)), decisions, returns);
   const busy = attended.some(([, { progress }]) => progress);
-  return { againInMs: againIn(outlook, cases, busy), failures: [...failures, ...told.failures] };
+  return { againInMs: againIn(state, cases, busy), failures: [...failures, ...told.failures] };
 }
 
 async function page(
-  { world, tell }: Surroundings,
-  outlook: Outlook,
+  { deps, tell }: ReconcileDependencies,
+  state: ReconcileState,
   alarmed: ReadonlySet<string>,
   decisions: ReadonlyMap<GroupStatus, Decision>,
-  returns: readonly ReturnCheck[],
+  returns: readonly RevertCheck[],
 ): Promise<Told> {
   // Both of a rule's alarms often fire together. The invocation that lost the race tells of the winner's action.
-  const ledgers = decisions.size > 0 ? await readLedgers(world.table) : ledgersOf(outlook.items);
+  const ledgers = decisions.size > 0 ? await readLedgers(deps.table) : ledgersOf(state.items);
   const recent = [...ledgers.values()].flatMap(({ actions }) =>
-    actions.filter(({ finished }) => !finished || finished.at >= outlook.at),
+    actions.filter(({ finished }) => !finished || finished.at >= state.at),
   );
-  return tell(outlook.deployment, {
-    now: world.now(),
-    clusters: outlook.shards,
+  return tell(state.deployment, {
+    now: deps.now(),
+    clusters: state.shards,
     ledgers,
     alarmed,
-    pauses: outlook.pauses,
-    returns,
+    pauses: state.pauses,
+    revertChecks: returns,
     decisionFor(status) {
       const decision = decisions.get(status);
-      return decision?.verdict === 'wait' && recent.some((action) => isBorrower(action, status)) ? undefined : decision;
+      return decision?.verdict === 'wait' && recent.some((action) => isSameGroup(action, status))
+        ? undefined
+        : decision;
     },
   });
 }
 
 /** Whether it started a return. Why any other cannot start is added to `returns`. */
-async function settleDebts(
-  world: World,
-  outlook: Outlook,
+async function revertOrphans(
+  deps: Dependencies,
+  state: ReconcileState,
   item: StoredLedger,
   launch: Launch,
-  returns: ReturnCheck[],
+  returns: RevertCheck[],
 ): Promise<boolean> {
-  if (item.progress || isLeased(item, world.now())) return false;
-  returns.push(...unwatched(outlook, item.ledger));
-  for (const order of returnsDue(outlook, item.ledger)) {
+  if (item.progress || isLeased(item, deps.now())) return false;
+  returns.push(...unwatched(state, item.ledger));
+  for (const order of revertsDue(state, item.ledger)) {
     try {
-      launch((await startUnlessJustTried(world, item, order)).carryOn());
+      launch((await startUnlessJustTried(deps, item, order)).carryOn());
       return true;
     } catch (error) {
       returns.push({ cluster: order.cluster, group: order.group, obstacle: failureOf(error) });
       const decision = { verdict: 'wait', ...reasonFor(error), plan: order.plan, passedOver: [] } as const;
-      await noteDecision(world, { ...order, incident: order.status?.incident }, decision, order.requestedBy);
+      await noteDecision(deps, { ...order, incident: order.status?.incident }, decision, order.requestedBy);
     }
   }
   return false;
 }
 
 /** The groups that have an incident or a loan, worst first, as the cap on actions may not reach them all. */
-function casesOf(outlook: Outlook): { status: GroupStatus; rule: Rule }[] {
-  const borrowers = [...outlook.items.values()].flatMap(({ ledger }) => ledger.loans.flatMap((loan) => loan.borrowers));
-  return outlook.groups
-    .filter((status) => isOpen(status) || borrowers.some((borrower) => isBorrower(borrower, status)))
+function casesOf(state: ReconcileState): { status: GroupStatus; rule: Rule }[] {
+  const requesters = [...state.items.values()].flatMap(({ ledger }) =>
+    ledger.loans.flatMap((override) => override.borrowers),
+  );
+  return state.groups
+    .filter((status) => isOpen(status) || requesters.some((requester) => isSameGroup(requester, status)))
     .sort((a, b) => b.severity - a.severity || (b.timeLagSeconds ?? 0) - (a.timeLagSeconds ?? 0))
     .flatMap((status) => {
-      const rule = outlook.ruleOf(status);
+      const rule = state.ruleOf(status);
       return rule ? [{ status, rule }] : [];
     });
 }
 
-function againIn(outlook: Outlook, cases: readonly { status: GroupStatus }[], busy: boolean): number | undefined {
+function againIn(state: ReconcileState, cases: readonly { status: GroupStatus }[], busy: boolean): number | undefined {
   // Another invocation may run out of time with a service at zero, and the next tick can be a minute away.
   if (busy) return 0;
-  const { clusters } = outlook.deployment.config;
+  const { clusters } = state.deployment.config;
   const periods = cases.map(({ status }) => clusters[status.cluster]?.sampleEveryMs ?? Infinity);
   return periods.length > 0 ? Math.min(...periods) / 2 : undefined;
 }

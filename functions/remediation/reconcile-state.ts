@@ -3,7 +3,7 @@
 import type { Rule, TargetConfig } from '../model/config';
 import type { ManualRequest, Situation } from '../model/decision';
 import type { Deployment } from '../model/deployment';
-import { type Borrower, isBorrower, type Pause } from '../model/ledger';
+import { isSameGroup, type Pause, type Requester } from '../model/ledger';
 import { ruleFor } from '../model/matching';
 import { failureOf } from '../model/refusal';
 import type { GroupStatus } from '../model/status';
@@ -13,18 +13,18 @@ import { blankLedger, readLedgerItems, type StoredLedger } from '../store/ledger
 import { readStatuses, type ShardStatus } from '../store/statuses';
 import { targetKey } from '../targets';
 import { isSet, type TargetState } from '../targets/target';
-import type { World } from './dependencies';
+import type { Dependencies } from './dependencies';
 import { takesSlot } from './runner/admission';
 import { runsOn } from './runner/permission';
 
-type Reading = Pick<Situation, 'target' | 'targetError' | 'loanOverridden'>;
+type Reading = Pick<Situation, 'target' | 'targetError' | 'changedExternally'>;
 
-export class Outlook {
+export class ReconcileState {
   readonly groups: readonly GroupStatus[];
   private readonly views = new Map<string, Promise<Reading>>();
 
   private constructor(
-    private readonly world: World,
+    private readonly deps: Dependencies,
     /** Nothing here was read earlier. */
     readonly at: number,
     readonly deployment: Deployment,
@@ -35,23 +35,23 @@ export class Outlook {
     this.groups = shards.flatMap((shard) => shard.groups);
   }
 
-  static async read(world: World): Promise<Outlook> {
-    const [{ table }, at] = [world, world.now()];
+  static async read(deps: Dependencies): Promise<ReconcileState> {
+    const [{ table }, at] = [deps, deps.now()];
     const [deployment, shards, items, pauses] = await Promise.all([
       readDeployment(table),
       readStatuses(table),
       readLedgerItems(table),
       readPauses(table, at),
     ]);
-    return new Outlook(world, at, deployment, shards, items, pauses);
+    return new ReconcileState(deps, at, deployment, shards, items, pauses);
   }
 
-  ruleOf({ cluster, group }: Borrower): Rule | undefined {
+  ruleOf({ cluster, group }: Requester): Rule | undefined {
     return ruleFor(this.deployment.config, cluster, group);
   }
 
-  statusOf(who: Borrower): GroupStatus | undefined {
-    return this.groups.find((status) => isBorrower(status, who));
+  statusOf(who: Requester): GroupStatus | undefined {
+    return this.groups.find((status) => isSameGroup(status, who));
   }
 
   itemOf(target: TargetConfig): StoredLedger {
@@ -74,7 +74,7 @@ export class Outlook {
     const busy = [...this.items.values()].filter(({ ledger }) => takesSlot(ledger, cluster)).length;
     return {
       ...(await this.viewOf(rule, status)),
-      now: this.world.now(),
+      now: this.deps.now(),
       rule,
       sampleEveryMs: clusters[cluster]?.sampleEveryMs ?? 0,
       status,
@@ -98,15 +98,15 @@ export class Outlook {
   }
 
   private async read(config: TargetConfig): Promise<Reading> {
-    const [target, lent] = [this.world.target(config), this.itemOf(config).lent.tasks];
+    const [target, lent] = [this.deps.target(config), this.itemOf(config).lent.tasks];
     const reading = (state: TargetState): Reading => ({
       target: state,
-      loanOverridden: lent !== undefined && !isSet(state, lent.to),
+      changedExternally: lent !== undefined && !isSet(state, lent.to),
     });
     try {
       return reading(await target.view());
     } catch (error) {
-      this.world.warn(`The target ${targetKey(config)} could not be read`, error);
+      this.deps.warn(`The target ${targetKey(config)} could not be read`, error);
       // Giving tasks back may not need the API that failed.
       const enough = lent && (await target.view(lent).then(reading, () => undefined));
       return { ...enough, targetError: failureOf(error) };

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { problemsOf } from '../config/parse';
 import { MAX_TASKS } from '../config/schema';
 import { alternatives, keyName, type Problem, show } from '../fields/problems';
-import { Unreadable } from '../fields/quantities';
+import { ParseError } from '../fields/quantities';
 import { choice, count, type Field, flag, listOf, mapping, scalar, sequence } from '../fields/readers';
 import { ACTION_TYPES, type Config } from '../model/config';
 import type { ManualInvoke, RestoreInvoke, UndoInvoke } from '../model/payloads';
@@ -37,7 +37,7 @@ const groupInvoke = mapping(
       topics: listOf(text('Write the name of a topic.'), 'List the topics that the page shows.', 1).optional(),
       before: scalar('Write a time such as 2026-03-02T03:00:00Z.', {}, (value) => {
         if (!z.iso.datetime({ offset: true }).safeParse(value).success || Date.parse(value) <= 0)
-          throw new Unreadable('is not a time with a zone');
+          throw new ParseError('is not a time with a zone');
         return value;
       }).optional(),
     }).optional(),
@@ -114,7 +114,7 @@ function read<T>(schema: Field<T>, payload: unknown): T {
 
 function text(fix: string): Field<string> {
   return scalar(fix, {}, (value) => {
-    if (value.length > MAX_TEXT) throw new Unreadable(`is longer than ${MAX_TEXT} characters`);
+    if (value.length > MAX_TEXT) throw new ParseError(`is longer than ${MAX_TEXT} characters`);
     return value;
   });
 }

@@ -1,15 +1,15 @@
 // Puts back what Lagwarden holds, now: for a deploy that takes its rights away, or for an operator. It works from
 // the ledgers alone, so it needs no rule and no broker.
 
-import { type ActionRecord, type Borrower, type Ledger, type Loan, underWay } from '../model/ledger';
-import type { Holding, RestoreResponse } from '../model/payloads';
+import { type ActionRecord, type Ledger, type Override, type Requester, underWay } from '../model/ledger';
+import type { RestoreResponse, Unreverted } from '../model/payloads';
 import { messageOf, Refusal } from '../model/refusal';
-import { describeLoan, describePlan } from '../reports/sentences';
+import { describeOverride, describePlan } from '../reports/sentences';
 import { readLedgerItem, readLedgerItems, type StoredLedger } from '../store/ledgers';
 import { targetKey } from '../targets';
 import { listed } from '../wording/lists';
-import type { World } from './dependencies';
-import { returnOf } from './orphaned-overrides';
+import type { Dependencies } from './dependencies';
+import { revertOf } from './orphaned-overrides';
 import { isLeased } from './runner/lease';
 import { RESERVE_MS, resume, type Stopped, start } from './runner/runner';
 
@@ -32,70 +32,74 @@ export interface Restoration extends RestoreScope {
   readonly leaveStandby?: boolean;
 }
 
-type Debt = ActionRecord | Loan;
+type Debt = ActionRecord | Override;
 
-export async function restore(world: World, restoration: Restoration): Promise<RestoreResponse> {
-  const items = await itemsIn(world.table, restoration);
-  const results = await Promise.all(items.map(([, item]) => restoreTarget(world, item, restoration)));
+export async function restore(deps: Dependencies, restoration: Restoration): Promise<RestoreResponse> {
+  const items = await itemsIn(deps.table, restoration);
+  const results = await Promise.all(items.map(([, item]) => restoreTarget(deps, item, restoration)));
   return { restored: results.flatMap(({ restored }) => restored), held: results.flatMap(({ held }) => held) };
 }
 
 /** All that `restore` would put back. */
-export async function holdings(table: World['table'], scope: RestoreScope = {}): Promise<Holding[]> {
+export async function unreverted(table: Dependencies['table'], scope: RestoreScope = {}): Promise<Unreverted[]> {
   return (await itemsIn(table, scope)).flatMap(([target, { ledger }]) =>
-    debtsOf(ledger, scope).map((debt) => ({ target, sentence: `${describe(debt)}${keptByOthers(debt, scope)}` })),
+    debtsOf(ledger, scope).map((orphan) => ({ target, sentence: `${describe(orphan)}${keptByOthers(orphan, scope)}` })),
   );
 }
 
-async function itemsIn(table: World['table'], { targets }: RestoreScope): Promise<[string, StoredLedger][]> {
+async function itemsIn(table: Dependencies['table'], { targets }: RestoreScope): Promise<[string, StoredLedger][]> {
   return [...(await readLedgerItems(table))].filter(([key]) => targets?.includes(key) ?? true);
 }
 
 /** Each debt is tried once, and one that cannot be settled does not stand in the way of the other loans. */
-async function restoreTarget(world: World, seen: StoredLedger, restoration: Restoration): Promise<RestoreResponse> {
+async function restoreTarget(
+  deps: Dependencies,
+  seen: StoredLedger,
+  restoration: Restoration,
+): Promise<RestoreResponse> {
   const target = targetKey(seen.ledger.target);
-  const restored: Holding[] = [];
+  const restored: Unreverted[] = [];
   const obstacles = new Map<string, string>();
   let item = seen;
-  while (world.deadline - world.now() > RESERVE_MS + POLL_MS) {
-    const debt = debtsOf(item.ledger, restoration).find((each) => !obstacles.has(nameOf(each)));
+  while (deps.deadline - deps.now() > RESERVE_MS + POLL_MS) {
+    const orphan = debtsOf(item.ledger, restoration).find((each) => !obstacles.has(nameOf(each)));
     const action = underWay(item.ledger);
-    if (!debt || (action && obstacles.has(nameOf(action)))) break;
+    if (!orphan || (action && obstacles.has(nameOf(action)))) break;
     // Another group's action is waited for while someone works on it, and is never called off.
-    if (action && action !== debt && !isLeased(item, world.now())) break;
-    const turn = { ...world, deadline: Math.min(world.deadline, world.now() + TURN_MS) };
-    const stopped = await settle(turn, item, debt, restoration);
+    if (action && action !== orphan && !isLeased(item, deps.now())) break;
+    const turn = { ...deps, deadline: Math.min(deps.deadline, deps.now() + TURN_MS) };
+    const stopped = await settle(turn, item, orphan, restoration);
     const finished = stopped?.action?.finished;
-    if (!stopped) await world.sleep(POLL_MS);
-    else if (!finished) obstacles.set(nameOf(debt), stopped.error ?? 'It has not ended yet.');
-    else if ('kind' in debt && finished.outcome === 'refused') obstacles.set(nameOf(debt), finished.sentence);
-    else restored.push({ target, sentence: `${describe(debt)} ${finished.sentence}` });
-    item = await readLedgerItem(world.table, item.ledger.target);
+    if (!stopped) await deps.sleep(POLL_MS);
+    else if (!finished) obstacles.set(nameOf(orphan), stopped.error ?? 'It has not ended yet.');
+    else if ('kind' in orphan && finished.outcome === 'refused') obstacles.set(nameOf(orphan), finished.sentence);
+    else restored.push({ target, sentence: `${describe(orphan)} ${finished.sentence}` });
+    item = await readLedgerItem(deps.table, item.ledger.target);
   }
-  const held = debtsOf(item.ledger, restoration).map((debt) => {
-    const obstacle = obstacles.get(nameOf(debt)) ?? whyBusy(item.ledger, restoration);
-    return { target, sentence: `${describe(debt)} ${obstacle}` };
+  const held = debtsOf(item.ledger, restoration).map((orphan) => {
+    const obstacle = obstacles.get(nameOf(orphan)) ?? whyBusy(item.ledger, restoration);
+    return { target, sentence: `${describe(orphan)} ${obstacle}` };
   });
   return { restored, held };
 }
 
 /** Undefined while someone else has the lease. */
 async function settle(
-  world: World,
+  deps: Dependencies,
   item: StoredLedger,
-  debt: Debt,
+  orphan: Debt,
   restoration: Restoration,
 ): Promise<Stopped | undefined> {
-  if (isLeased(item, world.now())) return undefined;
+  if (isLeased(item, deps.now())) return undefined;
   try {
-    if ('plan' in debt) return await resume(world, item, true);
-    const [borrower = { cluster: '', group: '' }] = debt.borrowers.filter((each) => isIn(restoration, each));
+    if ('plan' in orphan) return await resume(deps, item, true);
+    const [borrower = { cluster: '', group: '' }] = orphan.borrowers.filter((each) => isIn(restoration, each));
     const ownClaimOnly = isNarrowed(restoration);
     const what = ownClaimOnly ? `What is held for ${borrower.group}` : 'Everything that is held';
     const why = { reason: 'restore', sentence: `${what} is being put back.` };
-    const order = returnOf(item.ledger, debt, borrower, why, restoration.requestedBy);
+    const order = revertOf(item.ledger, orphan, borrower, why, restoration.requestedBy);
     const forced = { leaveStandby: restoration.leaveStandby ?? false, ownClaimOnly };
-    const running = await start(world, item, { ...order, forced });
+    const running = await start(deps, item, { ...order, forced });
     return await running.carryOn();
   } catch (error) {
     return error instanceof Refusal && error.reason === 'target-busy' ? undefined : { error: messageOf(error) };
@@ -115,7 +119,7 @@ function isNarrowed({ cluster, group }: RestoreScope): boolean {
   return cluster !== undefined || group !== undefined;
 }
 
-function isIn(scope: RestoreScope, { cluster, group }: Borrower): boolean {
+function isIn(scope: RestoreScope, { cluster, group }: Requester): boolean {
   return (scope.cluster ?? cluster) === cluster && (scope.group ?? group) === group;
 }
 
@@ -125,17 +129,18 @@ function whyBusy(ledger: Ledger, scope: RestoreScope): string {
   return `An action for ${action.group} is under way on the same target: ${describePlan(action.plan)}. Try again when it has ended.`;
 }
 
-function keptByOthers(debt: Debt, scope: RestoreScope): string {
-  const others = 'plan' in debt ? [] : debt.borrowers.filter((each) => !isIn(scope, each)).map(({ group }) => group);
+function keptByOthers(orphan: Debt, scope: RestoreScope): string {
+  const others =
+    'plan' in orphan ? [] : orphan.borrowers.filter((each) => !isIn(scope, each)).map(({ group }) => group);
   return others.length > 0 ? ` What was lent to ${listed(others, 3)} stays.` : '';
 }
 
-function nameOf(debt: Debt): string {
-  return 'plan' in debt ? debt.id : debt.kind;
+function nameOf(orphan: Debt): string {
+  return 'plan' in orphan ? orphan.id : orphan.kind;
 }
 
-function describe(debt: Debt): string {
-  if (!('plan' in debt)) return `Lent: ${describeLoan(debt)}.`;
-  const hold = debt.heldSince === undefined ? '' : ', with the target held at zero';
-  return `Under way for ${debt.group}: ${describePlan(debt.plan)}${hold}.`;
+function describe(orphan: Debt): string {
+  if (!('plan' in orphan)) return `Lent: ${describeOverride(orphan)}.`;
+  const hold = orphan.heldSince === undefined ? '' : ', with the target held at zero';
+  return `Under way for ${orphan.group}: ${describePlan(orphan.plan)}${hold}.`;
 }

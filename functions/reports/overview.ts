@@ -1,7 +1,7 @@
 // The state of a whole deployment, as the dashboard's widget, the report and `lagwarden status` all show it.
 
 import type { Config, Diagnosis, Mode } from '../model/config';
-import { type ActionRecord, type Ledger, type Loan, type Pause, underWay } from '../model/ledger';
+import { type ActionRecord, type Ledger, type Override, type Pause, underWay } from '../model/ledger';
 import { ruleFor } from '../model/matching';
 import type { Gap, GroupStatus } from '../model/status';
 import { covers, pauseFor, readPauses } from '../store/controls';
@@ -21,7 +21,7 @@ export interface Overview {
   /** Worst first. */
   readonly groups: readonly GroupRow[];
   readonly pauses: readonly Pause[];
-  readonly loans: readonly { readonly target: string; readonly loan: Loan }[];
+  readonly loans: readonly { readonly target: string; readonly loan: Override }[];
   readonly underWay: readonly { readonly target: string; readonly action: ActionRecord }[];
 }
 
@@ -119,7 +119,7 @@ export function overviewOf(config: Config, readings: Readings, now: number, scop
     loans: ledgers.flatMap(([target, { loans }]) =>
       loans
         .filter(({ borrowers }) => borrowers.length === 0 || borrowers.some(inScope))
-        .map((loan) => ({ target, loan })),
+        .map((override) => ({ target, loan: override })),
     ),
     underWay: ledgers.flatMap(([target, ledger]) => {
       const action = underWay(ledger);

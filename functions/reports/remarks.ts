@@ -2,7 +2,7 @@
 
 import { clock, duration, moment, plural } from '../wording/figures';
 import { type ClusterRow, isOpen, type Overview, type Tone } from './overview';
-import { describeGap, describeLoan, describePause, describePlan } from './sentences';
+import { describeGap, describeOverride, describePause, describePlan } from './sentences';
 
 export interface Remark {
   readonly tone: Tone;
@@ -31,7 +31,7 @@ export function remarks({ time, clusters, underWay, loans, pauses }: Overview): 
         : { tone: 'danger', text: `${target} has been held at zero for ${ago(heldSince)} to ${doing}.` };
     }),
     ...loans.map(({ target, loan }): Remark => {
-      return { tone: 'recovering', text: `On loan to ${target} for ${ago(loan.since)}: ${describeLoan(loan)}.` };
+      return { tone: 'recovering', text: `On loan to ${target} for ${ago(loan.since)}: ${describeOverride(loan)}.` };
     }),
     ...pauses.map((pause): Remark => ({ tone: 'idle', text: `Paused: ${describePause(pause)}` })),
   ];

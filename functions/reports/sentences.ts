@@ -1,11 +1,11 @@
 // How plans, actions, loans and gaps are put into words, alike in pages, the report and the terminal.
 
 import type { Diagnosis } from '../model/config';
-import type { ActionRecord, Loan, Pause } from '../model/ledger';
+import type { ActionRecord, Override, Pause } from '../model/ledger';
 import type { Plan } from '../model/plan';
 import type { OffsetRange, Service } from '../model/snapshot';
 import type { Ending, Gap, GroupStatus } from '../model/status';
-import { count, duration, exact, moment, plural } from '../wording/figures';
+import { duration, moment, plural } from '../wording/figures';
 import { listed } from '../wording/lists';
 
 export const HEADLINES: Readonly<Record<Diagnosis, string>> = {
@@ -94,14 +94,14 @@ export function describeAction({ plan, finished }: ActionRecord): string {
   return `${describePlan(plan)}: ${finished ? OUTCOMES[finished.outcome] : 'under way'}`;
 }
 
-export function describeLoan(loan: Loan): string {
-  switch (loan.kind) {
+export function describeOverride(override: Override): string {
+  switch (override.kind) {
     case 'tasks':
-      return `${plural(loan.ours, 'task')} in place of ${loan.original}`;
+      return `${plural(override.ours, 'task')} in place of ${override.original}`;
     case 'standby':
-      return `standby group ${loan.group} on ${plural(loan.ours, 'task')}, with ${plural(loan.remaining, 'record')} left to read`;
+      return `standby group ${override.group} on ${plural(override.ours, 'task')}, with ${plural(override.remaining, 'record')} left to read`;
     default:
-      return `${loan.kind}, with ${loan.parameter} set to "${loan.ours}" in place of "${loan.original}"`;
+      return `${override.kind}, with ${override.parameter} set to "${override.ours}" in place of "${override.original}"`;
   }
 }
 

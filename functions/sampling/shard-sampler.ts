@@ -3,7 +3,7 @@
 import { logger } from '../aws/logger';
 import { assess } from '../diagnosis/assess';
 import { lagMetrics, type Metric, type OtherShards } from '../metrics/groups';
-import { healthMetrics, holdMetrics } from '../metrics/health';
+import { healthMetrics, stopMetrics } from '../metrics/health';
 import { patternFigures } from '../metrics/patterns';
 import type { PublishMetrics } from '../metrics/publisher';
 import type { ClusterConfig, Config } from '../model/config';
@@ -23,7 +23,7 @@ import { removeRetiredShards } from './retired-shards';
 const KAFKA_SHARE = 0.7;
 const TARGETS_SHARE = 0.3;
 
-export interface Surroundings {
+export interface SamplerDependencies {
   readonly table: Table;
   readonly openKafka: OpenKafka;
   readonly targets: Pick<TargetClients, 'ecs' | 'lambda'>;
@@ -31,7 +31,7 @@ export interface Surroundings {
   readonly now: () => number;
 }
 
-export interface Round {
+export interface SamplingPass {
   readonly config: Config;
   readonly cluster: ClusterConfig;
   readonly shard: number;
@@ -49,11 +49,11 @@ export class ShardSampler {
   /** The state last stored. A warm function that gets the same shard again need not read it back. */
   private warm?: ShardState;
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly deps: SamplerDependencies) {}
 
   /** Undefined when another sampler of the same shard got in between: its round counts instead. */
-  async round(round: Round): Promise<ShardStatus | undefined> {
-    const { table, publish, now } = this.around;
+  async round(round: SamplingPass): Promise<ShardStatus | undefined> {
+    const { table, publish, now } = this.deps;
     const { config, cluster } = round;
     const startedAt = now();
     let sample: Sample | undefined;
@@ -66,15 +66,18 @@ export class ShardSampler {
         namespace: config.metricNamespace,
         time: sample?.status.time ?? startedAt,
         highResolution: cluster.sampleEveryMs < 60_000,
-        metrics: [...holdMetrics(config, ledgers.values(), now()), ...(sample?.metrics ?? [])],
+        metrics: [...stopMetrics(config, ledgers.values(), now()), ...(sample?.metrics ?? [])],
       });
     }
     if (sample && round.shard === 0) await removeRetiredShards(table, config, sample.manifests, startedAt);
     return sample?.status;
   }
 
-  private async sample({ config, cluster, shard, deadline }: Round, startedAt: number): Promise<Sample | undefined> {
-    const { table, openKafka, targets, now } = this.around;
+  private async sample(
+    { config, cluster, shard, deadline }: SamplingPass,
+    startedAt: number,
+  ): Promise<Sample | undefined> {
+    const { table, openKafka, targets, now } = this.deps;
     const id: ShardId = { cluster: cluster.name, shard, shards: cluster.shards };
     const manifests = await readManifests(table);
     const before = await this.load(manifests.find((manifest) => sameShard(manifest.id, id)) ?? { id, parts: {} });
@@ -124,7 +127,7 @@ export class ShardSampler {
   private async load(manifest: Manifest): Promise<ShardState | undefined> {
     if (this.warm && this.warm.manifest.revision === manifest.revision) return this.warm;
     this.warm = undefined;
-    return loadShardState(this.around.table, manifest);
+    return loadShardState(this.deps.table, manifest);
   }
 }
 

@@ -1,7 +1,7 @@
 // History as bytes. The head is rewritten at every sample, so it is kept small: a JSON outline, then the numbers as
 // varints in the outline's order, each as its distance from something near. A frame is written once.
 
-import type { Column, EndOffsets, Frame } from '../diagnosis/end-offsets';
+import type { EndOffsets, OffsetColumn, OffsetFrame } from '../diagnosis/end-offsets';
 import type { Cursors, GroupFacts, GroupHistory, GroupPast, History, Point } from '../diagnosis/history';
 import { decodeJson, encodeJson } from './json';
 import { VarintReader, VarintWriter } from './varints';
@@ -83,14 +83,14 @@ function clusterOf({ cluster }: Outline): History['cluster'] {
   return { ...cluster, outage: { since, lastFailedAt, confirmedAt: confirmed ? lastFailedAt : undefined } };
 }
 
-function packFrame({ ends }: Frame): Buffer {
+function packFrame({ ends }: OffsetFrame): Buffer {
   const numbers = new VarintWriter();
   numbers.unsigned(ends.length);
   for (const end of ends) numbers.unsigned(Number.isNaN(end) ? 0 : end + 1);
   return numbers.bytes();
 }
 
-function unpackFrame(time: number, bytes: Buffer): Frame {
+function unpackFrame(time: number, bytes: Buffer): OffsetFrame {
   const numbers = new VarintReader(bytes);
   return { time, ends: Float64Array.from(numbers.list(() => (numbers.unsigned() || Number.NaN) - 1)) };
 }
@@ -98,11 +98,12 @@ function unpackFrame(time: number, bytes: Buffer): Frame {
 /** Each partition's newest end offset, which most commits are close to. */
 function headsOf({ topics, frames }: EndOffsets): Map<string, bigint[]> {
   const newest = frames.at(-1)?.ends ?? [];
-  const head = (column: Column | undefined): bigint => (column ? column.base + BigInt(newest[column.slot] || 0) : 0n);
+  const head = (column: OffsetColumn | undefined): bigint =>
+    column ? column.base + BigInt(newest[column.slot] || 0) : 0n;
   return new Map([...topics].map(([name, { columns }]) => [name, columns.map(head)]));
 }
 
-function writeColumn(numbers: VarintWriter, column: Column | undefined, seenAt: number): void {
+function writeColumn(numbers: VarintWriter, column: OffsetColumn | undefined, seenAt: number): void {
   numbers.offset(column?.base, 0n);
   if (!column) return;
   numbers.unsigned(column.slot);
@@ -117,7 +118,7 @@ function writeColumn(numbers: VarintWriter, column: Column | undefined, seenAt: 
   }
 }
 
-function readColumn(numbers: VarintReader, seenAt: number): Column | undefined {
+function readColumn(numbers: VarintReader, seenAt: number): OffsetColumn | undefined {
   const base = numbers.offset(0n);
   if (base === undefined) return undefined;
   const [slot, since, start, trims] = [

@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import type { Decision, Reason } from '../model/decision';
-import type { Borrower, LostRange, Outcome } from '../model/ledger';
+import type { LostRange, Outcome, Requester } from '../model/ledger';
 import type { Plan } from '../model/plan';
 import type { OffsetRange } from '../model/snapshot';
 import { DAY } from '../model/time';
@@ -66,7 +66,7 @@ export async function recordIfNew(table: Table, entry: JournalEntry): Promise<vo
 /** Newest first: one group's entries, or everyone's. */
 export async function readJournal(
   table: Table,
-  { of, limit }: { readonly of?: Borrower; readonly limit?: number } = {},
+  { of, limit }: { readonly of?: Requester; readonly limit?: number } = {},
 ): Promise<JournalEntry[]> {
   const items = await table.query(of ? groupPartition(of) : JOURNAL_PK, { newestFirst: true, limit });
   return items.map((item) => decodeJson<JournalEntry>(item.body));
@@ -78,7 +78,7 @@ function gist({ kind, incident, verdict, reason, plan, passedOver }: JournalEntr
 }
 
 /** Hashed, since a group id can be longer than a key may be. */
-function groupPartition({ cluster, group }: Borrower): string {
+function groupPartition({ cluster, group }: Requester): string {
   return `${JOURNAL_PK}/${createHash('sha256')
     .update(JSON.stringify([cluster, group]))
     .digest('base64url')}`;

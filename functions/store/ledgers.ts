@@ -2,7 +2,7 @@
 
 import type { Actions, Timeouts } from '../model/config';
 import type { Reason } from '../model/decision';
-import type { Borrower, Ledger, Outcome } from '../model/ledger';
+import type { Ledger, Outcome, Requester } from '../model/ledger';
 import type { Commit, OffsetRange } from '../model/snapshot';
 import { targetKey } from '../targets';
 import type { Change, Restart } from '../targets/target';
@@ -60,7 +60,7 @@ export interface Progress {
 }
 
 /** `offset` is the group's commit or, where it has no usable one, the log's end. */
-export interface Position extends Borrower, Commit {
+export interface Position extends Requester, Commit {
   readonly committed: boolean;
   readonly end: bigint;
   /** A digest of the ids of the group's members, if it had any. */

@@ -34,7 +34,7 @@ export interface Manifest {
   readonly revision?: string;
 }
 
-export interface Commit {
+export interface ManifestCommit {
   readonly summary: ShardSummary;
   /** Compressed. A name is `<kind>` or `<kind>/<anything>`. */
   readonly write: ReadonlyMap<string, Uint8Array>;
@@ -80,7 +80,7 @@ export async function readParts(
 export async function commit(
   table: Table,
   base: Manifest,
-  { summary, write, keep }: Commit,
+  { summary, write, keep }: ManifestCommit,
 ): Promise<Manifest | undefined> {
   const chunks = assignSlots(base, write);
   const occupants = await table.getMany(chunks.map(({ slot }) => chunkKey(base.id, slot)));
@@ -117,7 +117,10 @@ export async function removeShard(table: Table, manifest: Manifest): Promise<voi
 }
 
 /** Each kind of part has slots of its own, since overwriting costs as much as the larger of the two items. */
-function assignSlots(base: Manifest, write: Commit['write']): { name: string; slot: string; body: Uint8Array }[] {
+function assignSlots(
+  base: Manifest,
+  write: ManifestCommit['write'],
+): { name: string; slot: string; body: Uint8Array }[] {
   const taken = new Set(Object.values(base.parts).flatMap((chunks) => chunks.map(([slot]) => slot)));
   const freeSlot = (kind: string | undefined): string => {
     let number = 0;

@@ -30,7 +30,7 @@ export interface Delivery {
 }
 
 /** One item holds both, so that deciding to tell and queueing the message are one conditional write. */
-export interface Conversation extends Subject {
+export interface NotificationLog extends Subject {
   readonly memory: Memory;
   /** The time of the sample behind `memory`. A run that holds an older one has nothing to add. */
   readonly asOf: number;
@@ -44,8 +44,8 @@ export interface Conversation extends Subject {
   readonly sendingUntil?: number;
 }
 
-export interface StoredConversation {
-  readonly conversation: Conversation;
+export interface StoredNotificationLog {
+  readonly conversation: NotificationLog;
   readonly revision: string;
 }
 
@@ -56,27 +56,27 @@ function subjectKey({ cluster, group }: Subject): string {
     .digest('base64url');
 }
 
-export async function readConversations(table: Table): Promise<StoredConversation[]> {
+export async function readNotificationLogs(table: Table): Promise<StoredNotificationLog[]> {
   return (await table.query(CONVERSATIONS)).map(decoded);
 }
 
-export async function readConversation(table: Table, subject: Subject): Promise<StoredConversation | undefined> {
+export async function readNotificationLog(table: Table, subject: Subject): Promise<StoredNotificationLog | undefined> {
   const item = await table.get({ pk: CONVERSATIONS, sk: subjectKey(subject) });
   return item && decoded(item);
 }
 
 /** Undefined when another run has written since `revision`. */
-export async function replaceConversation(
+export async function replaceNotificationLog(
   table: Table,
-  conversation: Conversation,
+  log: NotificationLog,
   revision: string | undefined,
   now: number,
-): Promise<StoredConversation | undefined> {
-  const settled = conversation.memory.open === undefined && conversation.outbox.length === 0;
-  const key = { pk: CONVERSATIONS, sk: subjectKey(conversation) };
+): Promise<StoredNotificationLog | undefined> {
+  const settled = log.memory.open === undefined && log.outbox.length === 0;
+  const key = { pk: CONVERSATIONS, sk: subjectKey(log) };
   const expiresAt = settled ? now + REMEMBER_MS : undefined;
-  const stored = await table.replace({ ...key, body: encodeJson(conversation), expiresAt }, revision);
-  return stored && { conversation, revision: stored.revision };
+  const stored = await table.replace({ ...key, body: encodeJson(log), expiresAt }, revision);
+  return stored && { conversation: log, revision: stored.revision };
 }
 
 /** Bodies are items of their own, so that a channel that is down for days cannot fill a conversation's item. */
@@ -89,6 +89,6 @@ export async function readPage<Page>(table: Table, id: string): Promise<Page | u
   return item && decodeJson<Page>(item.body);
 }
 
-function decoded({ body, revision }: StoredItem): StoredConversation {
+function decoded({ body, revision }: StoredItem): StoredNotificationLog {
   return { conversation: decodeJson(body), revision };
 }

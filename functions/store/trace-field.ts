@@ -9,12 +9,12 @@ export class BrokenTrace extends Error {
   override readonly name = 'BrokenTrace';
 }
 
-export class Field {
+export class TraceField {
   constructor(
     private readonly value: unknown,
     /** Its key or its index in `parent`. With no parent, what to call it. */
     private readonly step: string | number,
-    private readonly parent?: Field,
+    private readonly parent?: TraceField,
   ) {}
 
   get path(): string {
@@ -28,12 +28,12 @@ export class Field {
     throw new BrokenTrace(`${this.path} ${found}, and should be ${expected}`);
   }
 
-  at(key: string): Field {
+  at(key: string): TraceField {
     const object = this.object();
-    return new Field(Object.hasOwn(object, key) ? object[key] : undefined, key, this);
+    return new TraceField(Object.hasOwn(object, key) ? object[key] : undefined, key, this);
   }
 
-  optional(key: string): Field | undefined {
+  optional(key: string): TraceField | undefined {
     const field = this.at(key);
     return field.value === undefined || field.value === null ? undefined : field;
   }
@@ -43,17 +43,17 @@ export class Field {
   }
 
   /** `count` hears how many there are before any is read. */
-  map<T>(read: (field: Field, key: string) => T, count?: (entries: number) => void): Map<string, T> {
+  map<T>(read: (field: TraceField, key: string) => T, count?: (entries: number) => void): Map<string, T> {
     const [keys, map] = [this.keys(), new Map<string, T>()];
     count?.(keys.length);
     for (const key of keys) map.set(key, read(this.at(key), key));
     return map;
   }
 
-  list<T>(read: (field: Field) => T, count?: (items: number) => void): T[] {
+  list<T>(read: (field: TraceField) => T, count?: (items: number) => void): T[] {
     if (!Array.isArray(this.value)) this.reject('a list');
     count?.(this.value.length);
-    return this.value.map((item, index) => read(new Field(item, index, this)));
+    return this.value.map((item, index) => read(new TraceField(item, index, this)));
   }
 
   text(): string {
@@ -80,7 +80,7 @@ export class Field {
   partitionIn(key: string): number {
     const partition = /^\d+$/.test(key) ? Number(key) : undefined;
     if (partition !== undefined && partition <= MAX_PARTITION) return partition;
-    return new Field(partition ?? key, `a key of ${this.path}`).partition();
+    return new TraceField(partition ?? key, `a key of ${this.path}`).partition();
   }
 
   offset(): bigint {

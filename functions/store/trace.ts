@@ -3,7 +3,7 @@
 
 import type { Group, GroupType, Member, Partition, Probe, Service, Snapshot, Topic } from '../model/snapshot';
 import { publicJson } from './json';
-import { BrokenTrace, Field, MAX_PARTITION } from './trace-field';
+import { BrokenTrace, MAX_PARTITION, TraceField } from './trace-field';
 import { type Counted, checkJsonSize, LineSize } from './trace-limits';
 
 export interface TraceLine {
@@ -26,7 +26,7 @@ export function parseTraceLine(text: string, cluster?: string, size: LineSize = 
   } catch (cause) {
     throw new BrokenTrace(`it is not JSON (${(cause as Error).message})`);
   }
-  const line = new Field(json, 'the line');
+  const line = new TraceField(json, 'the line');
   const others = counting(size, 'others');
   const snapshot: Snapshot = {
     time: line.at('time').time(),
@@ -89,7 +89,7 @@ export function formatTraceLine(snapshot: Snapshot, services: ReadonlyMap<string
   return publicJson(line);
 }
 
-function topicOf(list: Field, details: Field | undefined, size: LineSize): Topic {
+function topicOf(list: TraceField, details: TraceField | undefined, size: LineSize): Topic {
   const listed = list.list(
     (item) => [item.at('partition').partition(), partitionOf(item)] as const,
     counting(size, 'listed'),
@@ -107,7 +107,7 @@ function topicOf(list: Field, details: Field | undefined, size: LineSize): Topic
   };
 }
 
-function partitionOf(item: Field): Partition {
+function partitionOf(item: TraceField): Partition {
   const error = item.optional('error')?.text();
   if (error !== undefined) return { error };
   const [start, end] = [item.at('start').offset(), item.at('end').offset()];
@@ -115,7 +115,7 @@ function partitionOf(item: Field): Partition {
   return { start, end, stable: item.optional('stable')?.offset() ?? end };
 }
 
-function groupOf(group: Field, size: LineSize): Group {
+function groupOf(group: TraceField, size: LineSize): Group {
   const members = group.optional('members')?.list((member) => memberOf(member, size), counting(size, 'members')) ?? [];
   const type = group.optional('type')?.text() ?? 'classic';
   return {
@@ -128,7 +128,7 @@ function groupOf(group: Field, size: LineSize): Group {
   };
 }
 
-function commitsOf(topic: Field, size: LineSize): (bigint | undefined)[] {
+function commitsOf(topic: TraceField, size: LineSize): (bigint | undefined)[] {
   const partitions = topic.keys().map((key) => [topic.partitionIn(key), key] as const);
   size.add('commits', partitions.length);
   const length = partitions.reduce((most, [partition]) => Math.max(most, partition + 1), 0);
@@ -142,7 +142,7 @@ function commitsOf(topic: Field, size: LineSize): (bigint | undefined)[] {
   return commits;
 }
 
-function memberOf(member: Field, size: LineSize): Member {
+function memberOf(member: TraceField, size: LineSize): Member {
   return {
     id: member.at('id').text(),
     host: member.optional('host')?.text() ?? '',
@@ -155,7 +155,7 @@ function memberOf(member: Field, size: LineSize): Member {
   };
 }
 
-function serviceOf(service: Field): Service {
+function serviceOf(service: TraceField): Service {
   const desired = service.at('desired').count();
   return {
     desired,
@@ -166,7 +166,7 @@ function serviceOf(service: Field): Service {
   };
 }
 
-function probeOf(probe: Field): Probe {
+function probeOf(probe: TraceField): Probe {
   const found = probe.optional('found');
   return {
     topic: probe.at('topic').text(),

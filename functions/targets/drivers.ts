@@ -6,7 +6,7 @@ import type { TargetConfig } from '../model/config';
 import { EcsServiceTarget } from './ecs/driver';
 import { EventSourceMappingTarget } from './event-source-mapping/driver';
 import { OwnFunctionTarget } from './function/driver';
-import type { Target } from './target';
+import type { ManagedTarget } from './target';
 
 export interface TargetClients {
   readonly ecs: Pick<ECSClient, 'send'>;
@@ -22,7 +22,7 @@ export function targetClients(options?: ClientOptions): TargetClients {
   };
 }
 
-export function openTarget(config: TargetConfig, clients: TargetClients): Target {
+export function openTarget(config: TargetConfig, clients: TargetClients): ManagedTarget {
   switch (config.type) {
     case 'ecs':
       return new EcsServiceTarget(config, clients.ecs, clients.autoScaling);

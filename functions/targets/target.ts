@@ -2,7 +2,6 @@
 // `Change`, which the caller stores; `apply` and `revert` then work from that value alone, and may be repeated.
 
 import type { TargetView } from '../model/decision';
-import { TargetRefusal } from '../model/refusal';
 
 /** All that Lagwarden ever sets on a target. Each kind of target has some of these. */
 export interface Settings {
@@ -35,7 +34,7 @@ export interface Restart {
  * `done`: it is so, by this call or an earlier one. `pending`: it cannot be set just now, so ask again.
  * `yielded`: someone else changed a setting, and theirs was left alone.
  */
-export type Outcome = 'done' | 'pending' | 'yielded';
+export type WriteOutcome = 'done' | 'pending' | 'yielded';
 
 export interface TargetState extends TargetView {
   /** Whether nothing is running or starting. Only Kafka can say that the group is empty. */
@@ -52,7 +51,7 @@ export interface TargetState extends TargetView {
 }
 
 /** Throws `TargetRefusal` for what cannot be done, and the SDK's error when it is unknown what happened. */
-export interface Target {
+export interface ManagedTarget {
   /**
    * With a change, it asks only the APIs that the change needs, so that no other can stand in the way of putting it
    * back. `cannot` and `maxTasks` may then be incomplete.
@@ -66,9 +65,9 @@ export interface Target {
   planStart(tasks: number): Promise<Change>;
   planRestart(): Promise<Restart>;
   /** Sets `to` only over `from`. After `yielded` some settings may be ours, so `revert` it. */
-  apply(change: Change): Promise<Outcome>;
+  apply(change: Change): Promise<WriteOutcome>;
   /** Puts back each setting that is still ours, whether `apply` ran wholly, partly or never. */
-  revert(change: Change): Promise<Outcome>;
+  revert(change: Change): Promise<WriteOutcome>;
   /** Replaces the tasks, unless someone has just set none, or a deployment newer than the intent has replaced them. */
   restart(intent: Restart): Promise<void>;
 }

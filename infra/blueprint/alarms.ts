@@ -4,8 +4,8 @@ import { formatDuration } from '../../functions/fields/quantities';
 import {
   clusterDimensions,
   deploymentDimensions,
-  HOLD_METRICS,
   SHARD_METRICS,
+  STOP_METRICS,
   shardDimensions,
 } from '../../functions/metrics/names';
 import type { ClusterConfig, Config, Rule } from '../../functions/model/config';
@@ -69,7 +69,7 @@ export function watchdogAlarmPlans(config: Config, where: string): AlarmPlan[] {
       name: watchdogAlarmName(name, 'HeldTooLong'),
       description: `Lagwarden has held consumers at zero for too long. See which with: lagwarden restore ${where}. Add --target and --execute to start one.`,
       namespace,
-      metric: HOLD_METRICS.overdue,
+      metric: STOP_METRICS.overdue,
       dimensions: deploymentDimensions(name),
       statistic: 'Maximum',
       periodSeconds: periodSeconds({ sampleEveryMs: Math.min(...clusters.map((each) => each.sampleEveryMs)) }),

@@ -17,8 +17,8 @@ import {
   ACTIONS_METRIC,
   clusterDimensions,
   deploymentDimensions,
-  HOLD_METRICS,
   SHARD_METRICS,
+  STOP_METRICS,
   shardDimensions,
 } from '../../functions/metrics/names';
 import type { Config, Rule } from '../../functions/model/config';
@@ -39,7 +39,7 @@ export interface OverviewProps {
   readonly remediator: IFunction;
 }
 
-export class Overview extends Construct {
+export class DashboardProps extends Construct {
   constructor(scope: Construct, id: string, { name, config, widget, remediator }: OverviewProps) {
     super(scope, id);
     const ruleAlarms = config.groups.flatMap((rule) => Object.values(ruleAlarmPlans(config, rule)));
@@ -120,7 +120,7 @@ function healthGraphs({ name, clusters, metricNamespace: namespace }: Config, re
   return [
     [
       graph('Actions taken', 'actions', actions),
-      graph('Held at zero', 'seconds', [series(HOLD_METRICS.age, 'Maximum', 'oldest', deploymentDimensions(name))]),
+      graph('Held at zero', 'seconds', [series(STOP_METRICS.age, 'Maximum', 'oldest', deploymentDimensions(name))]),
       graph('Remediator', 'runs', [remediator.metricInvocations({ period }), remediator.metricErrors({ period })]),
     ],
     [

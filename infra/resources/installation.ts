@@ -24,13 +24,13 @@ import type { IWatchedGroup } from '../watched-group';
 import { showActingRules } from './acting-rules';
 import { alarmStackFor, createAlarm, metricOf } from './alarms';
 import { bundleFolder } from './bundles';
-import { Overview } from './dashboard';
+import { DashboardProps } from './dashboard';
 import { DeployGuard } from './deploy-guard';
 import { Handler } from './handler';
 import type { Network } from './network';
 import { attachGrants } from './policies';
 import { Schedules } from './schedules';
-import { Topics } from './topics';
+import { SnsTopics } from './topics';
 
 export interface InstallationProps {
   /** Its rules are not used. */
@@ -42,7 +42,7 @@ export interface InstallationProps {
 
 /** The ids of the constructs in here are permanent: CloudFormation replaces a resource whose id changes. */
 export class Installation {
-  readonly topics: Topics;
+  readonly topics: SnsTopics;
   readonly sampler: Handler;
   readonly remediator: Handler;
   readonly watchdogAlarms: readonly Alarm[];
@@ -67,7 +67,7 @@ export class Installation {
       // It is the only record of what was skipped, and of the way back.
       removalPolicy: RemovalPolicy.RETAIN,
     });
-    this.topics = new Topics(scope, 'Topics', { config, given: givenTopics, reveal: deferrals.reveal });
+    this.topics = new SnsTopics(scope, 'Topics', { config, given: givenTopics, reveal: deferrals.reveal });
     const handler = (id: string, kind: FunctionKind): Handler =>
       new Handler(scope, id, { kind, config, folder: bundleFolder(kind), tableName: this.table.tableName, network });
     this.sampler = handler('Sampler', 'sampler');
@@ -113,7 +113,7 @@ export class Installation {
     const dashboardName = `${config.name}-${stack.region}`;
     topics.letCloudWatchPublish();
     const guard = new DeployGuard(scope, 'Guard', { config, rules, values, stack: this.describe(dashboardName) });
-    const overview = new Overview(scope, 'Overview', {
+    const overview = new DashboardProps(scope, 'Overview', {
       name: dashboardName,
       config,
       widget: widget.function,

@@ -18,7 +18,7 @@ export interface TopicsProps {
   readonly reveal: (text: string) => string;
 }
 
-export class Topics extends Construct {
+export class SnsTopics extends Construct {
   readonly key: IKey;
   private readonly byId = new Map<string, ITopic>();
 

@@ -1,7 +1,7 @@
 import { parseConfig } from '../../functions/config/parse';
-import type { Surroundings } from '../../functions/deploy/dependencies';
+import type { GuardDependencies } from '../../functions/deploy/dependencies';
 import { runStep } from '../../functions/deploy/guard';
-import { targetsLosingRights } from '../../functions/deploy/permissions';
+import { targetsLosingPermissions } from '../../functions/deploy/permissions';
 import type { Deployment } from '../../functions/model/deployment';
 import { readDeployment } from '../../functions/store/deployment';
 import { readLedgerItem, readLedgerItems, readLedgers, writeLedgerItem } from '../../functions/store/ledgers';
@@ -23,7 +23,7 @@ const BOTH = written(rule('billing'), rule('search'));
 const BILLING_OBSERVES = written(rule('billing', { mode: 'observe' }), rule('search'));
 
 /** A stack that has been deployed, with a remediator that returns loans unless it is told otherwise. */
-class World implements Surroundings {
+class World implements GuardDependencies {
   readonly table = new MemoryTable();
   rules = '';
   time = 0;
@@ -195,6 +195,6 @@ describe('a target loses rights', () => {
     ['a value changes', changing({ boost: { ...boost, value: 'high' } }), false],
   ])('or not, when %s', (_, change, loses) => {
     const [old, next] = [before, { ...before, ...change }].map((each) => parseConfig(written(each)));
-    expect(targetsLosingRights(old, next)).toEqual(loses ? ['ecs/apps/billing'] : []);
+    expect(targetsLosingPermissions(old, next)).toEqual(loses ? ['ecs/apps/billing'] : []);
   });
 });

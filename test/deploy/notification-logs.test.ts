@@ -2,11 +2,11 @@
 
 import { logger } from '../../functions/aws/logger';
 import { runStep } from '../../functions/deploy/guard';
-import { answerAboutConversations } from '../../functions/deploy/notification-logs-request';
+import { answerAboutNotificationLogs } from '../../functions/deploy/notification-logs-request';
 import { writeDeployment } from '../../functions/store/deployment';
 import { archiveIncident } from '../../functions/store/incidents';
 import { blankLedger, writeLedgerItem } from '../../functions/store/ledgers';
-import { readConversations, replaceConversation } from '../../functions/store/notification-log';
+import { readNotificationLogs, replaceNotificationLog } from '../../functions/store/notification-log';
 import { Desk } from '../notify/desk';
 import { action, deploymentWith, healthy, incident, MINUTE, overloaded, START, shard } from '../reports/examples';
 
@@ -30,9 +30,9 @@ async function step(request: 'Update' | 'Delete', Step: string, rules: object = 
     table: desk.table,
     rules: JSON.stringify(rules),
     restore: async () => ({ restored: [], held: [] }),
-    async askAboutConversations(_, payload) {
+    async askAboutNotificationLogs(_, payload) {
       if (!remediatorWorks) throw new Error('Task timed out');
-      return answerAboutConversations(JSON.parse(JSON.stringify(payload)), desk.table, desk.publish);
+      return answerAboutNotificationLogs(JSON.parse(JSON.stringify(payload)), desk.table, desk.publish);
     },
     isRollingBack: async () => false,
     now: () => now,
@@ -106,8 +106,8 @@ describe('a delete', () => {
 
   test('waits out the claim of a run that died while it was sending', async () => {
     await stillOpen();
-    const [{ conversation, revision }] = await readConversations(desk.table);
-    await replaceConversation(desk.table, { ...conversation, sendingUntil: now + MINUTE }, revision, now);
+    const [{ conversation, revision }] = await readNotificationLogs(desk.table);
+    await replaceNotificationLog(desk.table, { ...conversation, sendingUntil: now + MINUTE }, revision, now);
     await step('Delete', 'BeforeDelete');
     expect(labels('duty')).toEqual(['ALARM:', 'OK:']);
   });
@@ -233,6 +233,6 @@ describe('a deploy', () => {
 
 test('a mistyped request closes nothing, and says what is wrong', async () => {
   await stillOpen();
-  const answer = await answerAboutConversations({ conversations: 'close', chanels: [] }, desk.table, desk.publish);
+  const answer = await answerAboutNotificationLogs({ conversations: 'close', chanels: [] }, desk.table, desk.publish);
   expect([answer.failures, labels('duty')]).toEqual([[expect.stringContaining('chanels')], ['ALARM:']]);
 });

@@ -1,7 +1,7 @@
 // The guard under the real CDK CLI and the real remediator. The tests follow one stack from its first deploy to its end.
 
 import { GetParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
-import type { Loan } from '../../functions/model/ledger';
+import type { Override } from '../../functions/model/ledger';
 import { Pager } from '../../functions/notify/pager';
 import { readDeployment } from '../../functions/store/deployment';
 import { readJournal } from '../../functions/store/journal';
@@ -45,7 +45,7 @@ const ecs = (service: string) => ({ type: 'ecs', cluster: 'apps', service, autoS
 async function record(group: string, loan: object, lent: LedgerItem['lent'] = {}): Promise<void> {
   const item = await readLedgerItem(stack.table, ecs(group));
   const borrowers = [{ cluster: 'main', group, tasks: 6 }];
-  const loans = [...item.ledger.loans, { since: Date.now(), borrowers, ...loan } as Loan];
+  const loans = [...item.ledger.loans, { since: Date.now(), borrowers, ...loan } as Override];
   await writeLedgerItem(stack.table, { ...item, ledger: { ...item.ledger, loans }, lent: { ...item.lent, ...lent } });
 }
 

@@ -416,7 +416,10 @@ describe('what we may not describe is an error, and costs nothing else', () => {
 
 test('inspection names the rights that are missing', async () => {
   const rightsOf = async (user) => {
-    const { rights, brokers } = await examine(as(user), { groups: ['audit'], topics: ['orders', 'salaries'] });
+    const { permissions: rights, brokers } = await examine(as(user), {
+      groups: ['audit'],
+      topics: ['orders', 'salaries'],
+    });
     expect(brokers).toEqual([{ broker: kafka.addresses('SASL')[0] }]);
     expect(rights).toHaveLength(9);
     return rights.filter(({ allowed }) => allowed).map(({ operation, name }) => `${operation} ${name}`);

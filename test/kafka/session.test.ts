@@ -3,7 +3,7 @@
 import dns from 'node:dns';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { patienceMs } from '../../functions/kafka/failure';
+import { requestTimeoutMs } from '../../functions/kafka/failure';
 import { Session } from '../../functions/kafka/session';
 import { freePort, LOOPBACK } from '../harness/ports';
 
@@ -58,5 +58,5 @@ test('a server that is not Kafka is an error at once', async () => {
 
 test('one answer is awaited for 15 seconds, or half of the time left', () => {
   jest.spyOn(Date, 'now').mockReturnValue(100_000);
-  expect([160_000, 108_000, 99_000].map(patienceMs)).toEqual([15_000, 4_000, 0]);
+  expect([160_000, 108_000, 99_000].map(requestTimeoutMs)).toEqual([15_000, 4_000, 0]);
 });

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseConfig } from '../../functions/config/parse';
 import { openCluster } from '../../functions/kafka/connect';
 import type { ProbeRequest, Snapshot } from '../../functions/model/snapshot';
-import { DryRun, type Step } from '../../functions/remediation/dry-run';
+import { DryRun, type DryRunStep } from '../../functions/remediation/dry-run';
 import { formatTraceLine } from '../../functions/store/trace';
 import { PROJECT_ROOT } from '../harness/cache';
 import type { LocalKafka } from '../harness/kafka/broker';
@@ -20,7 +20,7 @@ const MAX_PROBES = 50;
 
 export const LONGEST_PLAY_MS = 15 * 60_000;
 
-export async function play(kafka: LocalKafka, shape: Shape): Promise<Step[]> {
+export async function play(kafka: LocalKafka, shape: Shape): Promise<DryRunStep[]> {
   const pipeline = await startPipeline(kafka, shape);
   const { producer, service } = pipeline;
   try {
@@ -40,7 +40,7 @@ export async function play(kafka: LocalKafka, shape: Shape): Promise<Step[]> {
   }
 }
 
-async function watch(pipeline: Pipeline, shape: Shape): Promise<Step[]> {
+async function watch(pipeline: Pipeline, shape: Shape): Promise<DryRunStep[]> {
   const { name, service } = pipeline;
   const trace = join(RECORDINGS, `${name}.jsonl`);
   mkdirSync(RECORDINGS, { recursive: true });
@@ -48,7 +48,7 @@ async function watch(pipeline: Pipeline, shape: Shape): Promise<Step[]> {
   writeFileSync(join(RECORDINGS, `${name}.json`), JSON.stringify(configFor(shape)));
 
   const engine = new DryRun(parseConfig(configFor(shape)));
-  const steps: Step[] = [];
+  const steps: DryRunStep[] = [];
   const failures: unknown[] = [];
   const meanwhile = (work?: Promise<unknown>) => work?.catch((error) => failures.push(error));
   const started = Date.now();

@@ -1,6 +1,6 @@
 // Judges what Lagwarden made of a shape, live or replayed.
 
-import type { Step } from '../../functions/remediation/dry-run';
+import type { DryRunStep } from '../../functions/remediation/dry-run';
 import { QUIET_SAMPLES, SAMPLE_EVERY_MS, type Shape } from './shapes';
 
 /** One and a half windows, and a sample for the strike to show. */
@@ -8,7 +8,7 @@ const PAGE_WITHIN_SAMPLES = 10;
 const MOST_RESIZES = 4;
 const CAUGHT_UP_SECONDS = 20;
 
-function rowsOf(name: string, steps: readonly Step[]) {
+function rowsOf(name: string, steps: readonly DryRunStep[]) {
   return steps.map(({ status, decisions, resized }, index) => {
     const [group] = status.groups;
     const { verdict, plan, reason } = decisions.get(name) ?? {};
@@ -26,7 +26,7 @@ function onsets(rows: Row[], isOn: (row: Row) => boolean): Row[] {
 }
 
 /** Fails with the whole timeline, since one wrong verdict means little without the samples around it. */
-export function expectRightVerdicts(shape: Shape, steps: readonly Step[]): void {
+export function expectRightVerdicts(shape: Shape, steps: readonly DryRunStep[]): void {
   const rows = rowsOf(shape.name, steps);
   try {
     expectPages(shape, rows);

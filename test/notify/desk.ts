@@ -5,11 +5,11 @@ import type { Decision } from '../../functions/model/decision';
 import type { Ledger } from '../../functions/model/ledger';
 import type { GroupStatus } from '../../functions/model/status';
 import type { Message } from '../../functions/notify/page';
-import { Pager, type Round } from '../../functions/notify/pager';
+import { Pager, type PagerInput } from '../../functions/notify/pager';
 import { MemoryTable } from '../../functions/store/memory-table';
 import { deploymentWith, ledgersWith, shard } from '../reports/examples';
 
-export type Circumstances = Partial<Round> & Partial<Ledger> & { decision?: Decision };
+export type Circumstances = Partial<PagerInput> & Partial<Ledger> & { decision?: Decision };
 
 export class Desk {
   readonly table = new MemoryTable();
@@ -28,7 +28,7 @@ export class Desk {
   round(
     statuses: GroupStatus | GroupStatus[],
     { decision, actions = [], loans = [], ...round }: Circumstances = {},
-  ): Round {
+  ): PagerInput {
     const clusters = round.clusters ?? [shard([statuses].flat())];
     return {
       now: clusters[0]?.time ?? 0,

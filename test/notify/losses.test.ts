@@ -1,4 +1,4 @@
-import { replaceConversation } from '../../functions/store/notification-log';
+import { replaceNotificationLog } from '../../functions/store/notification-log';
 import { line, watch } from '../diagnosis/script';
 import { incident, MINUTE, overloaded, START } from '../reports/examples';
 import { Desk } from './desk';
@@ -69,7 +69,7 @@ test('a loss that the first release paged is paged again only when it grows', as
     channels: [],
     outbox: [],
   };
-  await replaceConversation(desk.table, conversation, undefined, START);
+  await replaceNotificationLog(desk.table, conversation, undefined, START);
   for (const minute of [1, 9]) expect((await desk.run(losing(minute, { payments: 1000 }))).subjects).toEqual([]);
   expect((await desk.run(losing(10, { payments: 2000 }))).subjects).toHaveLength(1);
 });

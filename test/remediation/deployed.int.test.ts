@@ -6,7 +6,7 @@ import { expectCallsAllowed } from '../harness/aws/permissions';
 import { waitFor } from '../harness/wait';
 import { refusedUntilCommitted } from './deployed/idle-partition';
 import { moveCases } from './deployed/moves';
-import { type Casting, Scene } from './deployed/scene';
+import { type Casting, SampleContext } from './deployed/scene';
 import { proveAtOnce, Stage } from './deployed/stage';
 
 jest.setTimeout(900_000);
@@ -39,11 +39,11 @@ const moves = moveCases(stage, [
 ]);
 const idle = refusedUntilCommitted(stage, 'skip');
 
-const lending = (target: Casting['target'], more: object) =>
-  new Scene(stage, { name: `lend-${target}`, target, actions: () => ({ scale: { maxTasks: 2 }, ...more }) });
-const autoScaled = lending('autoScaled', { degrade: { parameter: '/lend/shed', value: 'on', restart: true } });
-const mapping = lending('mapping', { boost: { parameter: '/lend/batch', value: 'on' } });
-const bridged = lending('function', { restart: {} });
+const overriding = (target: Casting['target'], more: object) =>
+  new SampleContext(stage, { name: `lend-${target}`, target, actions: () => ({ scale: { maxTasks: 2 }, ...more }) });
+const autoScaled = overriding('autoScaled', { degrade: { parameter: '/lend/shed', value: 'on', restart: true } });
+const mapping = overriding('mapping', { boost: { parameter: '/lend/batch', value: 'on' } });
+const bridged = overriding('function', { restart: {} });
 
 beforeAll(() => stage.open([...moves.map(({ scene }) => scene), idle.scene, autoScaled, mapping, bridged]));
 afterAll(() => stage.close());
@@ -53,7 +53,7 @@ const createParameter = (Name: string) => ssm().send(new PutParameterCommand({ N
 const parameter = async (Name: string) => (await ssm().send(new GetParameterCommand({ Name }))).Parameter.Value;
 
 /** As the deploy guard does. It asks again while anything is held. */
-function restore({ group }: Scene) {
+function restore({ group }: SampleContext) {
   const targets = [targetKey(stage.stack.deployment.config.groups.find(({ match }) => match === group).target)];
   return waitFor(
     'the restore',

@@ -73,7 +73,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'committing the log start before the consumers return',
     1,
     { action: 'skip', world: 'someone deletes records during a stop' },
-    without('remediation/shared-steps/stop.ts', 'await anchorOvertaken(run)', 'undefined'),
+    without('remediation/shared-steps/stop.ts', 'await commitLogStart(run)', 'undefined'),
   ],
   [
     'looking at idle partitions again after a rebalance',
@@ -110,7 +110,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'paging for a loan while the sampler is dead',
     3,
     { action: 'scale', ending: 'the sampler dies' },
-    without('remediation/reconcile-pass.ts', 'returnObstacle(situation, decision)', 'undefined'),
+    without('remediation/reconcile-pass.ts', 'revertObstacle(situation, decision)', 'undefined'),
   ],
   [
     'paging for a service that cannot be started',
@@ -138,7 +138,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'keeping a standby that has not read its range',
     1,
     { action: 'catchUp', ending: 'an operator restores', quirks: [] },
-    never('actions/revert/steps.ts', 'loan.remaining > 0n'),
+    never('actions/revert/steps.ts', 'override.remaining > 0n'),
   ],
   [
     'waiting for commits to stand still',
@@ -162,7 +162,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'returning the loans of a rule that is gone',
     3,
     { action: 'boost' },
-    without('remediation/reconcile-pass.ts', 'returnsDue(outlook, item.ledger)', '[]'),
+    without('remediation/reconcile-pass.ts', 'revertsDue(state, item.ledger)', '[]'),
   ],
   [
     "waiting for ECS's reads to catch up",
@@ -196,8 +196,8 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     { action: 'scale' },
     without(
       'remediation/runner/lease.ts',
-      'await record(this.world.table, entry)',
-      'await record(this.world.table, entry).catch(() => {})',
+      'await record(this.deps.table, entry)',
+      'await record(this.deps.table, entry).catch(() => {})',
     ),
   ],
 ];

@@ -1,4 +1,4 @@
-import { holdings } from '../../functions/remediation/restore';
+import { unreverted } from '../../functions/remediation/restore';
 import { Estate } from '../simulator/estate';
 
 const ask = (action: string, more = {}) => ({ group: 'billing', action, execute: true, ...more });
@@ -11,7 +11,7 @@ test('an operator, with no way to Kafka, gets back a held service, tasks and a p
   estate.intercept = ({ name }) => (name === 'commit' ? 'crash-before' : undefined);
   await estate.invoke(ask('skip'));
   expect(estate.workloads.billing.desired).toBe(0);
-  expect(await holdings(estate.table)).toHaveLength(3);
+  expect(await unreverted(estate.table)).toHaveLength(3);
 
   const { restored, held } = await estate.outcomeOf(estate.startRestore());
   expect([restored.length, held]).toEqual([3, []]);
@@ -53,7 +53,7 @@ describe("one group's restore", () => {
     await estate.invoke(ask('scale', { tasks: 8 }));
     await crashDuringSkip(estate, 'search');
     expect(estate.workloads.search.desired).toBe(0);
-    expect(await holdings(estate.table, { cluster: 'main', group: 'search' })).toMatchObject([
+    expect(await unreverted(estate.table, { cluster: 'main', group: 'search' })).toMatchObject([
       { target: 'ecs/apps/search' },
     ]);
     expect(await restoreOf(estate, 'search')).toMatchObject({ restored: [{ target: 'ecs/apps/search' }], held: [] });

@@ -5,8 +5,8 @@ import { parseConfig } from '../../functions/config/parse';
 import type { Deployment } from '../../functions/model/deployment';
 import type { ManualResponse, RestoreResponse } from '../../functions/model/payloads';
 import type { ClusterStatus, GroupStatus } from '../../functions/model/status';
-import type { Round } from '../../functions/notify/pager';
-import type { World } from '../../functions/remediation/dependencies';
+import type { PagerInput } from '../../functions/notify/pager';
+import type { Dependencies } from '../../functions/remediation/dependencies';
 import { remediate } from '../../functions/remediation/invocation';
 import { restore } from '../../functions/remediation/restore';
 import { unpackJson } from '../../functions/store/compression';
@@ -55,8 +55,8 @@ export class Estate {
   readonly parameters = new Map(Object.values(PARAMETERS).map((name) => [name, 'normal']));
   readonly workloads: Record<'billing' | 'search' | 'standby', Workload>;
   readonly invocations: Invocation[] = [];
-  readonly told: Round[] = [];
-  readonly configAt = new Map<Round, Deployment['config']>();
+  readonly told: PagerInput[] = [];
+  readonly configAt = new Map<PagerInput, Deployment['config']>();
   readonly warnings: string[] = [];
   private readonly items = new Map<string, LedgerItem>();
   private deployment: Deployment;
@@ -148,25 +148,25 @@ export class Estate {
 
   /** Starts an invocation. The promise of one that dies never settles. */
   start(payload: unknown) {
-    return this.within(LAMBDA_TIMEOUT_MS, (world, invocation) => {
+    return this.within(LAMBDA_TIMEOUT_MS, (deps, invocation) => {
       const readAlarms = (_, rules) =>
         this.call({ invocation, name: 'read' }, () => {
           if (!this.alarmsReadable) throw new Error('Rate exceeded');
           return new Set<string>(this.alarmsFiring ? rules.map(({ id }) => id) : []);
         });
-      const tell = async (_, round: Round) => {
+      const tell = async (_, round: PagerInput) => {
         this.told.push(round);
         this.configAt.set(round, this.config);
         return { sent: [], failures: [] };
       };
-      return remediate({ world, readAlarms, tell }, payload);
+      return remediate({ deps, readAlarms, tell }, payload);
     });
   }
 
   /** As `lagwarden restore` does it: with no way to reach Kafka. */
   startRestore(options = {}) {
     const kafka = () => Promise.reject(new Error('No route to Kafka.'));
-    return this.within(5 * MINUTE, (world) => restore({ ...world, kafka }, { requestedBy: 'operator', ...options }));
+    return this.within(5 * MINUTE, (deps) => restore({ ...deps, kafka }, { requestedBy: 'operator', ...options }));
   }
 
   /** Lets time pass until every invocation has ended, or died. */
@@ -195,7 +195,7 @@ export class Estate {
     }
   }
 
-  private within<T>(timeoutMs: number, work: (world: World, invocation: Invocation) => Promise<T>) {
+  private within<T>(timeoutMs: number, work: (deps: Dependencies, invocation: Invocation) => Promise<T>) {
     const invocation = { deadline: this.clock.now + timeoutMs, dead: false, ended: false };
     this.invocations.push(invocation);
     return work(this.worldOf(invocation), invocation).finally(() => {
@@ -203,7 +203,7 @@ export class Estate {
     });
   }
 
-  private worldOf(invocation: Invocation): World {
+  private worldOf(invocation: Invocation): Dependencies {
     const { clock, kafka, table, parameters } = this;
     const call = (name: Call['name'], effect, detail?) => this.call({ invocation, name, detail }, effect);
     const client = {

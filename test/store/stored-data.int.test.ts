@@ -12,7 +12,7 @@ import { readJournal } from '../../functions/store/journal';
 import { readLeadUp } from '../../functions/store/lead-up';
 import { readLedgers } from '../../functions/store/ledgers';
 import { readManifests } from '../../functions/store/manifest';
-import { readConversations, readPage } from '../../functions/store/notification-log';
+import { readNotificationLogs, readPage } from '../../functions/store/notification-log';
 import { loadShardState } from '../../functions/store/shard-state';
 import { readStatuses } from '../../functions/store/statuses';
 import { FORMAT_VERSION } from '../../functions/store/table';
@@ -90,7 +90,7 @@ describe.each(FORMATS)('a table of format %i', (format) => {
     expect(journals[1].find(({ kind }) => kind === 'outcome')).toMatchObject({ outcome: 'done', action: skip.id });
     expect(await readJournal(table)).toEqual(expect.arrayContaining(journals.flat()));
 
-    const conversations = (await readConversations(table)).map(({ conversation }) => conversation.group);
+    const conversations = (await readNotificationLogs(table)).map(({ conversation }) => conversation.group);
     expect(conversations).toEqual(expect.arrayContaining(['billing', 'checkout']));
     for (const id of keysOf('pages#body')) expect(await readPage(table, id)).toMatchObject({ id });
     const [, trial] = keysOf('pages#trial')[0].split(' ');

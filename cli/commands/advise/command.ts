@@ -9,7 +9,7 @@ import { choiceArgument, durationArgument, examples } from '../../common/termina
 import { type OutputOptions, printResult } from '../../common/terminal/output';
 import { type Advice, advise } from './advice';
 import { MAX_PER_RECORD_MS, WORKLOADS, type Workload } from './rules';
-import { readSettings, type Setting, type Written } from './settings';
+import { readSettings, type Setting, type WrittenSetting } from './settings';
 
 interface AdviseOptions extends OutputOptions {
   readonly perRecord?: number;
@@ -56,7 +56,7 @@ function run(file: string | undefined, options: AdviseOptions): void {
   if (advice.findings.some(({ level }) => level === 'error')) endWithFinding();
 }
 
-function asProperties({ findings, notes, settings, corrected }: Advice, written?: Written): string[] {
+function asProperties({ findings, notes, settings, corrected }: Advice, written?: WrittenSetting): string[] {
   const remarks = findings.map(
     ({ level, sentence }) => `${paint(level === 'error' ? 'red' : 'yellow', level)}: ${sentence}`,
   );

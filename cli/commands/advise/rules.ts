@@ -2,7 +2,7 @@
 
 import { formatDuration } from '../../../functions/fields/quantities';
 import { MINUTE, SECOND } from '../../../functions/model/time';
-import { KAFKA_DEFAULTS, MAX_SETTING, type Settings } from './settings';
+import { type ConsumerSettings, KAFKA_DEFAULTS, MAX_SETTING } from './settings';
 
 /** Some batches take longer than the usual one. */
 const HEADROOM = 1.5;
@@ -55,21 +55,21 @@ export const WORKLOADS = {
       'max.poll.interval.ms': 30 * MINUTE,
     },
   },
-} satisfies Record<string, { fewestRecords: number; settings: Partial<Settings> }>;
+} satisfies Record<string, { fewestRecords: number; settings: Partial<ConsumerSettings> }>;
 
 export type Workload = keyof typeof WORKLOADS;
 
-export interface Finding {
+export interface SettingFinding {
   readonly level: 'error' | 'warning';
   readonly reason: 'poll-overrun' | 'heartbeat-too-rare' | 'session-too-long';
   readonly sentence: string;
 }
 
 /** Without a time per record, only what does not depend on it. */
-export function findings(settings: Settings, perRecordMs: number | undefined): Finding[] {
+export function findings(settings: ConsumerSettings, perRecordMs: number | undefined): SettingFinding[] {
   const { 'max.poll.records': records, 'max.poll.interval.ms': interval } = settings;
   const { 'session.timeout.ms': session, 'heartbeat.interval.ms': heartbeat } = settings;
-  const found: Finding[] = [];
+  const found: SettingFinding[] = [];
   if (perRecordMs !== undefined && batchMs(records, perRecordMs) > interval) {
     const sum = `${records} x ${formatDuration(perRecordMs)} x ${HEADROOM} is ${formatDuration(batchMs(records, perRecordMs))}`;
     const batch = records * perRecordMs > interval ? 'Every full batch' : 'A slow batch';
@@ -99,7 +99,7 @@ export function findings(settings: Settings, perRecordMs: number | undefined): F
 }
 
 /** Smaller batches come before a longer interval, which would also delay noticing a member that hangs. */
-export function corrected(settings: Settings, perRecordMs: number | undefined): Settings {
+export function corrected(settings: ConsumerSettings, perRecordMs: number | undefined): ConsumerSettings {
   let { 'max.poll.records': records, 'max.poll.interval.ms': interval } = settings;
   let { 'session.timeout.ms': session, 'heartbeat.interval.ms': heartbeat } = settings;
   if (perRecordMs !== undefined && batchMs(records, perRecordMs) > interval) {

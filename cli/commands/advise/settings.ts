@@ -1,7 +1,7 @@
 // The consumer settings that decide whether a member keeps its place in the group.
 
 import { show } from '../../../functions/fields/problems';
-import { parseCount, parseDuration, Unreadable } from '../../../functions/fields/quantities';
+import { ParseError, parseCount, parseDuration } from '../../../functions/fields/quantities';
 import type { Properties, Property } from '../../common/kafka/properties';
 
 /** Kafka reads each of these as a 32-bit integer. */
@@ -19,22 +19,22 @@ export const KAFKA_DEFAULTS = {
   'max.partition.fetch.bytes': 1_048_576,
 };
 
-export type Settings = Readonly<typeof KAFKA_DEFAULTS>;
-export type Setting = keyof Settings;
+export type ConsumerSettings = Readonly<typeof KAFKA_DEFAULTS>;
+export type Setting = keyof ConsumerSettings;
 
 export const SETTINGS = Object.keys(KAFKA_DEFAULTS) as Setting[];
 
 /** Real keys that are spelled nearly like ours. */
 const NEIGHBOURS = ['fetch.max.bytes'];
 
-export interface Written {
-  readonly settings: Settings;
+export interface WrittenSetting {
+  readonly settings: ConsumerSettings;
   /** Where the file gives a setting. */
   readonly sources: Partial<Record<Setting, Property>>;
 }
 
-export function readSettings(properties: Properties): Written {
-  const sources: Written['sources'] = {};
+export function readSettings(properties: Properties): WrittenSetting {
+  const sources: WrittenSetting['sources'] = {};
   const others: Property[] = [];
   for (const property of properties.all()) {
     const setting = settingFor(property.key);
@@ -77,9 +77,9 @@ function readValue(setting: string, property: Property, properties: Properties):
   try {
     const value =
       isTime && /[a-jl-z]$/i.test(property.value) ? parseDuration(property.value) : parseCount(property.value);
-    if (!Number.isInteger(value) || value < least || value > MAX_SETTING) throw new Unreadable('is out of range');
+    if (!Number.isInteger(value) || value < least || value > MAX_SETTING) throw new ParseError('is out of range');
     return value;
   } catch (error) {
-    throw error instanceof Unreadable ? refuse(`, which ${error.message}. ${fix}`) : error;
+    throw error instanceof ParseError ? refuse(`, which ${error.message}. ${fix}`) : error;
   }
 }

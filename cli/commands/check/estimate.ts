@@ -1,6 +1,6 @@
 // What a configuration uses in a month in which no incident is open.
 
-import { HOLD_METRICS, SHARD_METRICS } from '../../../functions/metrics/names';
+import { SHARD_METRICS, STOP_METRICS } from '../../../functions/metrics/names';
 import type { ClusterConfig, Config, Rule } from '../../../functions/model/config';
 import { MINUTE } from '../../../functions/model/time';
 import { type Blueprint, FUNCTIONS } from '../../../infra/blueprint/blueprint';
@@ -31,7 +31,7 @@ const TICK = { seconds: 0.2, readUnits: 5, logBytes: 500 };
 export function estimateUsage(config: Config, { alarms }: Blueprint, estate: Estate): Usage {
   const highResolutionAlarms = alarms.filter(({ periodSeconds }) => periodSeconds < 60).length;
   const fixed: Usage = {
-    metrics: Object.keys(HOLD_METRICS).length,
+    metrics: Object.keys(STOP_METRICS).length,
     alarms: alarms.length - highResolutionAlarms,
     highResolutionAlarms,
     dashboards: 1,

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { type Check, type Finding, failed } from '../../../functions/doctor/finding';
+import { type Check, type DoctorFinding, failed } from '../../../functions/doctor/finding';
 import { MINUTE } from '../../../functions/model/time';
 import { plural } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
@@ -19,7 +19,7 @@ interface DoctorOptions extends StackOptions {
 }
 
 /** `from` names the functions that found it. */
-type Found = Finding & { readonly from: readonly Role[] };
+type Found = DoctorFinding & { readonly from: readonly Role[] };
 
 const HEADINGS: Record<Check, string> = {
   aws: 'AWS endpoints',
@@ -32,7 +32,7 @@ const HEADINGS: Record<Check, string> = {
   topic: 'SNS topics',
   page: 'Test page',
 };
-const MARKS: Record<Finding['result'], readonly [Style, string]> = {
+const MARKS: Record<DoctorFinding['result'], readonly [Style, string]> = {
   ok: ['green', 'ok     '],
   warning: ['yellow', 'warning'],
   failed: ['red', 'FAILED '],
@@ -80,7 +80,7 @@ async function run(options: DoctorOptions): Promise<void> {
 async function ask(stack: Stack, role: Role): Promise<Found[]> {
   const fix = 'Your own credentials need lambda:InvokeFunction on it. If it ran and failed, its log says why.';
   const { findings } = await stack
-    .invoke<{ findings: Finding[] }>(role, { doctor: true })
+    .invoke<{ findings: DoctorFinding[] }>(role, { doctor: true })
     .catch((error: Error) => ({ findings: [failed('aws', stack.locator[role], error.message, fix)] }));
   return findings.map((finding) => ({ ...finding, from: [role] }));
 }
@@ -106,7 +106,7 @@ function linesOf(findings: readonly Found[]): string[] {
       ...(unshown.length > 0 ? [`  ${paint(...MARKS.ok)} and ${unshown.length} more`] : []),
     ];
   });
-  const count = (wanted: Finding['result']): number => findings.filter(({ result }) => result === wanted).length;
+  const count = (wanted: DoctorFinding['result']): number => findings.filter(({ result }) => result === wanted).length;
   return [...sections, '', `${count('ok')} fine, ${plural(count('warning'), 'warning')}, ${count('failed')} failed.`];
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CloudWatchClient, SetAlarmStateCommand } from '@aws-sdk/client-cloudwatch';
 import { awsClient } from '../../../functions/aws/client';
-import { type Finding, failed, ok } from '../../../functions/doctor/finding';
+import { type DoctorFinding, failed, ok } from '../../../functions/doctor/finding';
 import { readTrialReceipt, trialReason } from '../../../functions/doctor/test-page';
 import { doctorAlarmName } from '../../../functions/notify/watchdog';
 import type { TrialResult } from '../../../functions/notify/wording/test-page';
@@ -11,7 +11,7 @@ import type { Stack } from '../../common/stack/stack';
 
 const POLL_MS = 500;
 
-export async function testPage(stack: Stack, patienceMs: number): Promise<Finding[]> {
+export async function testPage(stack: Stack, patienceMs: number): Promise<DoctorFinding[]> {
   const AlarmName = doctorAlarmName(stack.locator.name);
   const id = randomUUID();
   const cloudWatch = awsClient(CloudWatchClient, stack.aws);
@@ -34,7 +34,7 @@ export async function testPage(stack: Stack, patienceMs: number): Promise<Findin
   return [failed('page', AlarmName, message, fix)];
 }
 
-function findingOf({ channel, error }: TrialResult): Finding {
+function findingOf({ channel, error }: TrialResult): DoctorFinding {
   const subject = `channel ${channel}`;
   if (!error)
     return ok('page', subject, 'The alarm reached the remediator and SNS took its page. See that it arrived.');

@@ -2,7 +2,7 @@
 
 import type { Decision } from '../../../functions/model/decision';
 import type { GroupStatus } from '../../../functions/model/status';
-import type { Step } from '../../../functions/remediation/dry-run';
+import type { DryRunStep } from '../../../functions/remediation/dry-run';
 import { describeAge, describeGap, ENDINGS } from '../../../functions/reports/sentences';
 import { count, duration, plural } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
@@ -20,7 +20,7 @@ export class Timeline {
   private span: [number, number] | undefined;
   private day: string | undefined;
 
-  linesFor({ status, decisions }: Step): string[] {
+  linesFor({ status, decisions }: DryRunStep): string[] {
     this.totals.samples++;
     this.span = [this.span?.[0] ?? status.time, status.time];
     const events: [string, Event][] = [];

@@ -12,10 +12,10 @@ import { endWithFinding, UsageError } from '../../common/terminal/errors';
 import { configOption, countArgument, examples } from '../../common/terminal/options';
 import { printResult, warn } from '../../common/terminal/output';
 import { withProgress } from '../../common/terminal/progress';
-import { type Selection, stackReport } from './stack-report';
+import { type ReportSelection, stackReport } from './stack-report';
 import { traceReport } from './trace-report';
 
-interface ReportOptions extends StackOptions, Selection {
+interface ReportOptions extends StackOptions, ReportSelection {
   readonly output: string;
   readonly trace?: string;
   readonly config: string;

@@ -12,13 +12,13 @@ import { scopedOverview } from '../../common/overview/scoped-overview';
 import type { Stack } from '../../common/stack/stack';
 import { UsageError } from '../../common/terminal/errors';
 
-export interface Selection extends Scope {
+export interface ReportSelection extends Scope {
   readonly incident?: string;
   /** The most incidents to include. */
   readonly limit: number;
 }
 
-export async function stackReport(stack: Stack, selection: Selection): Promise<Report> {
+export async function stackReport(stack: Stack, selection: ReportSelection): Promise<Report> {
   const { table } = stack;
   const { config, stackName, region } = await stack.deployment();
   const time = Date.now();

@@ -5,7 +5,7 @@ import { show } from '../../../functions/fields/problems';
 import type { Config } from '../../../functions/model/config';
 import type { Decision } from '../../../functions/model/decision';
 import type { GroupStatus } from '../../../functions/model/status';
-import { DryRun, type Step } from '../../../functions/remediation/dry-run';
+import { DryRun, type DryRunStep } from '../../../functions/remediation/dry-run';
 import type { Report } from '../../../functions/reports/html/report';
 import { type PostMortem, postMortem } from '../../../functions/reports/post-mortem';
 import { droppedBy } from '../../../functions/reports/sentences';
@@ -25,12 +25,12 @@ import { listed } from '../../../functions/wording/lists';
 import { scopedOverview } from '../../common/overview/scoped-overview';
 import { UsageError } from '../../common/terminal/errors';
 import { readTrace } from '../../common/traces/read';
-import type { Selection } from './stack-report';
+import type { ReportSelection } from './stack-report';
 
 /** Samples kept of each group, to show what came before an incident. */
 const LEAD_UP = 40;
 
-export async function traceReport(path: string, config: Config, selection: Selection): Promise<Report> {
+export async function traceReport(path: string, config: Config, selection: ReportSelection): Promise<Report> {
   const chronicle = new Chronicle(config);
   const times: number[] = [];
   for await (const { snapshot, services } of readTrace(path, config)) {
@@ -74,7 +74,7 @@ class Chronicle {
     this.run = new DryRun(config);
   }
 
-  async add({ status, decisions }: Step): Promise<void> {
+  async add({ status, decisions }: DryRunStep): Promise<void> {
     const { sampleEveryMs = 0 } = this.config.clusters[status.cluster] ?? {};
     this.shards.set(status.cluster, { ...status, shard: 0, shards: 1, sampleEveryMs, recentlyClosed: [] });
     for (const group of status.groups) {

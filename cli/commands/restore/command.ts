@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { describeRisk } from '../../../functions/diagnosis/offset-reset';
-import { isBorrower } from '../../../functions/model/ledger';
-import type { Holding } from '../../../functions/model/payloads';
+import { isSameGroup } from '../../../functions/model/ledger';
+import type { Unreverted } from '../../../functions/model/payloads';
 import type { RestoreScope } from '../../../functions/remediation/restore';
 import { covers } from '../../../functions/store/controls';
 import { readLedgers } from '../../../functions/store/ledgers';
@@ -68,7 +68,7 @@ async function run(options: RestoreOptions): Promise<void> {
   });
   if (restored.length + held.length === 0) await requireMatch(stack, scope);
   const narrowing = [...scopeArguments(scope), ...(scope.targets ?? []).flatMap((key) => ['--target', key])];
-  const listing = (style: Style, label: string, holdings: readonly Holding[]): string[] =>
+  const listing = (style: Style, label: string, holdings: readonly Unreverted[]): string[] =>
     holdings.map(({ target, sentence }) => `${paint(style, label)} ${printable(`${target}: ${sentence}`)}`);
   const again = [
     'lagwarden',
@@ -94,12 +94,12 @@ async function run(options: RestoreOptions): Promise<void> {
 async function warnOfResets({ table }: Stack, scope: RestoreScope): Promise<void> {
   // A sample that cannot be read must not keep a service stopped.
   const [shards, ledgers] = await Promise.all([readStatuses(table).catch(() => []), readLedgers(table)]);
-  const borrowers = [...ledgers]
+  const requesters = [...ledgers]
     .filter(([key]) => scope.targets?.includes(key) ?? true)
-    .flatMap(([, { loans }]) => loans.flatMap((loan) => loan.borrowers))
-    .filter((borrower) => covers(scope, borrower));
+    .flatMap(([, { loans }]) => loans.flatMap((override) => override.borrowers))
+    .filter((requester) => covers(scope, requester));
   for (const status of shards.flatMap(({ groups }) => groups)) {
-    if (!status.resetRisk || status.unanchored === 0 || !borrowers.some((each) => isBorrower(each, status))) continue;
+    if (!status.resetRisk || status.unanchored === 0 || !requesters.some((each) => isSameGroup(each, status))) continue;
     warn(describeRisk(status.group, status.resetRisk, 'rebalance'));
   }
 }

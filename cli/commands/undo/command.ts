@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { show } from '../../../functions/fields/problems';
-import type { Borrower } from '../../../functions/model/ledger';
+import type { Requester } from '../../../functions/model/ledger';
 import { readLedgers } from '../../../functions/store/ledgers';
 import type { Table } from '../../../functions/store/table';
 import { oneGroup } from '../../common/stack/known-groups';
@@ -42,7 +42,7 @@ async function run(options: UndoOptions): Promise<void> {
 }
 
 /** Also one that has been undone, so that running the command twice does not reach back to the skip before. */
-async function latestSkip(table: Table, { cluster, group }: Borrower): Promise<string> {
+async function latestSkip(table: Table, { cluster, group }: Requester): Promise<string> {
   const [latest] = [...(await readLedgers(table)).values()]
     .flatMap(({ actions }) => actions)
     .filter((action) => action.cluster === cluster && action.group === group && action.plan.type === 'skip')

@@ -4,11 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Selection } from '../../../functions/kafka/cluster';
 import type { ProbeRequest, Snapshot } from '../../../functions/model/snapshot';
 import type { ClusterStatus } from '../../../functions/model/status';
-import { DryRun, type Step } from '../../../functions/remediation/dry-run';
+import { DryRun, type DryRunStep } from '../../../functions/remediation/dry-run';
 import { withProgress } from '../../common/terminal/progress';
-import type { Subject } from './setup';
+import type { WatchSetup } from './setup';
 
-export interface Sample extends Step {
+export interface Sample extends DryRunStep {
   readonly snapshot: Snapshot;
   /** Since the first sample. */
   readonly watchedMs: number;
@@ -17,7 +17,7 @@ export interface Sample extends Step {
 const SAMPLE_TIMEOUT_MS = 30_000;
 
 /** Fails if nothing can be read at first, which is mostly a wrong address or login. A later outage is only shown. */
-export async function* samples(subject: Subject): AsyncGenerator<Sample> {
+export async function* samples(subject: WatchSetup): AsyncGenerator<Sample> {
   const { config, connection, everyMs } = subject;
   const engine = new DryRun(config);
   const started = performance.now();
@@ -33,7 +33,7 @@ export async function* samples(subject: Subject): AsyncGenerator<Sample> {
   }
 }
 
-async function read(subject: Subject, last?: ClusterStatus, probes: ProbeRequest[] = []): Promise<Snapshot> {
+async function read(subject: WatchSetup, last?: ClusterStatus, probes: ProbeRequest[] = []): Promise<Snapshot> {
   const { openCluster } = await import('../../../functions/kafka/connect.js');
   const cluster = await openCluster(subject.connection, Date.now() + SAMPLE_TIMEOUT_MS);
   try {
@@ -45,7 +45,7 @@ async function read(subject: Subject, last?: ClusterStatus, probes: ProbeRequest
 }
 
 /** What was there last time is asked for by name, since Kafka silently omits what we may no longer describe. */
-function selection({ config, wants }: Subject, last?: ClusterStatus): Selection {
+function selection({ config, wants }: WatchSetup, last?: ClusterStatus): Selection {
   const seen = last?.groups ?? [];
   const named = config.groups.filter(({ pattern }) => !pattern).map(({ match }) => match);
   // A named group has a status even if Kafka has never had it.

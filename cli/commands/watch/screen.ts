@@ -12,7 +12,7 @@ import { paint } from '../../common/terminal/colour';
 import { print } from '../../common/terminal/output';
 import { type Column, tableLines } from '../../common/terminal/table';
 import type { Sample } from './samples';
-import type { Subject } from './setup';
+import type { WatchSetup } from './setup';
 
 const BARS = '▁▂▃▄▅▆▇█';
 /** A full bar is at least this many seconds of input, so that ordinary lag between commits looks small. */
@@ -27,7 +27,7 @@ interface Size {
 }
 
 /** A terminal shows the latest sample in place, cut to fit. A pipe gets every sample in full. */
-export function openScreen(subject: Subject): (sample: Sample) => void {
+export function openScreen(subject: WatchSetup): (sample: Sample) => void {
   const { stdout } = process;
   if (!stdout.isTTY || process.env.TERM === 'dumb') return (sample) => print(...frame(subject, sample), '');
   let latest: Sample | undefined;
@@ -43,12 +43,12 @@ export function openScreen(subject: Subject): (sample: Sample) => void {
   };
 }
 
-export function overviewOfSample({ config, everyMs }: Subject, { status }: Sample): Overview {
+export function overviewOfSample({ config, everyMs }: WatchSetup, { status }: Sample): Overview {
   const shard = { ...status, shard: 0, shards: 1, sampleEveryMs: everyMs, recentlyClosed: [] };
   return overviewOf(config, { shards: [shard], ledgers: new Map(), pauses: [] }, status.time);
 }
 
-export function frame(subject: Subject, sample: Sample, size: Size = UNLIMITED): string[] {
+export function frame(subject: WatchSetup, sample: Sample, size: Size = UNLIMITED): string[] {
   const overview = overviewOfSample(subject, sample);
   const top = [paint('bold', heading(overview)), ...remarkLines(overview), ...notices(subject, sample, overview)];
   if (overview.groups.length === 0) return top;
@@ -86,7 +86,7 @@ function heading(overview: Overview): string {
   return `${exactClock(overview.time)}  ${verdict(overview)}.`;
 }
 
-function notices({ config, everyMs }: Subject, { watchedMs }: Sample, { groups }: Overview): string[] {
+function notices({ config, everyMs }: WatchSetup, { watchedMs }: Sample, { groups }: Overview): string[] {
   if (groups.length === 0) return ['No group matches yet. One that this login may not describe is not listed.'];
   const windowMs = Math.min(...config.groups.map((rule) => rule.windowMs));
   if (watchedMs >= windowMs) return [];

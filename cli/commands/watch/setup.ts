@@ -23,7 +23,7 @@ export interface WatchOptions extends KafkaOptions {
   readonly record?: string;
 }
 
-export interface Subject {
+export interface WatchSetup {
   /** One cluster in one shard, with every rule in `observe` mode: a plan is shown, and never counts as carried out. */
   readonly config: Config;
   readonly connection: Connection;
@@ -37,7 +37,7 @@ const SHORTEST_EVERY_MS = SECOND;
 /** A rule with actions must name a target. It is taken out again, or all groups would count as sharing a service. */
 const STAND_IN_TARGET = { ecs: { cluster: 'any', service: 'any' } };
 
-export async function subjectOf(options: WatchOptions): Promise<Subject> {
+export async function subjectOf(options: WatchOptions): Promise<WatchSetup> {
   const { config, connection } =
     options.config === undefined ? await withoutFile(options) : await fromFile(options.config, options);
   const cluster = clusterOf(config, connection.name);
@@ -56,7 +56,7 @@ export async function subjectOf(options: WatchOptions): Promise<Subject> {
   return { config: watched, connection, everyMs, wants };
 }
 
-async function fromFile(path: string, options: WatchOptions): Promise<Pick<Subject, 'config' | 'connection'>> {
+async function fromFile(path: string, options: WatchOptions): Promise<Pick<WatchSetup, 'config' | 'connection'>> {
   if (options.window !== undefined) throw new UsageError(`--window is for use without --config. Set it in ${path}.`);
   const config = readConfigFile(path);
   const cluster = clusterOf(config, options.cluster);
@@ -68,7 +68,7 @@ async function fromFile(path: string, options: WatchOptions): Promise<Pick<Subje
 }
 
 /** The default rule, for every group, with scale and restart enabled so that there is something it would do. */
-async function withoutFile(options: WatchOptions): Promise<Pick<Subject, 'config' | 'connection'>> {
+async function withoutFile(options: WatchOptions): Promise<Pick<WatchSetup, 'config' | 'connection'>> {
   if (options.cluster !== undefined) throw new UsageError('--cluster names a cluster of --config, which is not given.');
   const connection = await connectionFrom(options);
   const config = parseConfig({

@@ -2,7 +2,7 @@
 
 import { parseBroker, splitList } from '../../../functions/fields/brokers';
 import { alternatives, show } from '../../../functions/fields/problems';
-import { Unreadable } from '../../../functions/fields/quantities';
+import { ParseError } from '../../../functions/fields/quantities';
 import type { Connection } from '../../../functions/kafka/connection';
 import { Properties } from './properties';
 import { SASL_KEYS, saslFrom } from './sasl';
@@ -33,7 +33,7 @@ function brokersFrom(properties: Properties): string[] {
   try {
     return splitList(servers.value).map(parseBroker);
   } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
+    if (!(error instanceof ParseError)) throw error;
     throw properties.error(servers, `is ${show(servers.value)}. Write each broker as host:port, with commas between.`);
   }
 }

@@ -3,7 +3,7 @@
 import type { Pause } from '../../../functions/model/ledger';
 import type { GroupStatus } from '../../../functions/model/status';
 import { type GroupRow, isOpen, type Overview } from '../../../functions/reports/overview';
-import { describeLoan, describePlan } from '../../../functions/reports/sentences';
+import { describeOverride, describePlan } from '../../../functions/reports/sentences';
 
 /** `detailed` adds each group's topics and worst partitions. */
 export function statusJson(
@@ -27,7 +27,7 @@ export function statusJson(
       target,
       kind: loan.kind,
       since: iso(loan.since),
-      summary: describeLoan(loan),
+      summary: describeOverride(loan),
     })),
     actions: underWay.map(({ target, action: { id, cluster, group, plan, startedAt, heldSince } }) => ({
       id,

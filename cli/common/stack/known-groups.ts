@@ -2,11 +2,11 @@
 
 import { nearest, show } from '../../../functions/fields/problems';
 import type { Config } from '../../../functions/model/config';
-import type { Borrower } from '../../../functions/model/ledger';
+import type { Requester } from '../../../functions/model/ledger';
 import { ruleFor } from '../../../functions/model/matching';
 import { listIncidents } from '../../../functions/store/incidents';
 import { readJournal } from '../../../functions/store/journal';
-import { readConversation } from '../../../functions/store/notification-log';
+import { readNotificationLog } from '../../../functions/store/notification-log';
 import { readStatuses } from '../../../functions/store/statuses';
 import type { Table } from '../../../functions/store/table';
 import { UsageError } from '../terminal/errors';
@@ -22,10 +22,10 @@ export async function watchedGroups(table: Table, config: Config, cluster: strin
 }
 
 /** A group stays known after it has gone, so that a command from its last page still means that group. */
-export async function isKnown(table: Table, config: Config, who: Borrower): Promise<boolean> {
+export async function isKnown(table: Table, config: Config, who: Requester): Promise<boolean> {
   return (
     ruleFor(config, who.cluster, who.group)?.pattern === false ||
-    (await readConversation(table, who)) !== undefined ||
+    (await readNotificationLog(table, who)) !== undefined ||
     // The journal also records a refused request for a group that never was.
     (await readJournal(table, { of: who, limit: RECENT_ENTRIES })).some(({ action }) => action !== undefined) ||
     (await listIncidents(table, { ...who, limit: 1 })).length > 0 ||
@@ -34,19 +34,19 @@ export async function isKnown(table: Table, config: Config, who: Borrower): Prom
 }
 
 /** For a command that acts on one group. */
-export async function oneGroup(table: Table, config: Config, options: GroupOptions): Promise<Borrower> {
+export async function oneGroup(table: Table, config: Config, options: GroupOptions): Promise<Requester> {
   const who = { cluster: clusterIn(config, options.cluster), group: options.group };
   return groupIn(config, options, isGlob(who.group) && (await isKnown(table, config, who)));
 }
 
 /** For a command that found nothing: of a mistyped group, that would read as "all is well". */
-export async function requireKnown(table: Table, config: Config, who: Borrower): Promise<void> {
+export async function requireKnown(table: Table, config: Config, who: Requester): Promise<void> {
   if (await isKnown(table, config, who)) return;
   const watched = await watchedGroups(table, config, clusterIn(config, who.cluster));
   throw new UsageError(notKnown(who, watched));
 }
 
-export function notKnown({ cluster, group }: Borrower, watched: readonly string[]): string {
+export function notKnown({ cluster, group }: Requester, watched: readonly string[]): string {
   const similar = nearest(group, watched);
   const hint = similar === undefined ? '' : ` The nearest is ${show(similar)}.`;
   return `Lagwarden has not seen a group named ${show(group)} in the cluster ${cluster}.${hint}`;

@@ -3,7 +3,7 @@
 import { type Command, Option } from 'commander';
 import { alternatives, nearest, show } from '../../../functions/fields/problems';
 import type { Config } from '../../../functions/model/config';
-import type { Borrower } from '../../../functions/model/ledger';
+import type { Requester } from '../../../functions/model/ledger';
 import { ruleFor } from '../../../functions/model/matching';
 import type { PauseScope } from '../../../functions/store/controls';
 import { UsageError } from '../terminal/errors';
@@ -42,7 +42,7 @@ export function clusterIn(config: Config, cluster: string | undefined): string {
  * A group that no rule matches is most likely a slip, and a command for it would quietly do nothing. So would one for
  * a glob, unless Kafka is `known` to have a group with that very id.
  */
-export function groupIn(config: Config, { cluster: given, group }: GroupOptions, known = false): Borrower {
+export function groupIn(config: Config, { cluster: given, group }: GroupOptions, known = false): Requester {
   const cluster = clusterIn(config, given);
   if (isGlob(group) && !known) {
     throw new UsageError(`--group is ${show(group)}, which is no group's id. Only pause and resume take a glob.`);

@@ -2,7 +2,7 @@
 
 import { InvalidArgumentError, Option } from 'commander';
 import { alternatives, spelling } from '../../../functions/fields/problems';
-import { parseCount, parseDuration, Unreadable } from '../../../functions/fields/quantities';
+import { ParseError, parseCount, parseDuration } from '../../../functions/fields/quantities';
 
 export const DEFAULT_CONFIG_FILE = 'lagwarden.yaml';
 
@@ -21,13 +21,13 @@ export function argumentParser<T>(read: (text: string) => T, fix: string): (text
     try {
       return read(text);
     } catch (error) {
-      throw error instanceof Unreadable ? new InvalidArgumentError(`It ${error.message}. ${fix}`) : error;
+      throw error instanceof ParseError ? new InvalidArgumentError(`It ${error.message}. ${fix}`) : error;
     }
   };
 }
 
 function positive(value: number): number {
-  if (value <= 0) throw new Unreadable('is not above zero');
+  if (value <= 0) throw new ParseError('is not above zero');
   return value;
 }
 
@@ -45,7 +45,7 @@ export function choiceArgument<Word extends string>(words: readonly Word[]): (te
   return argumentParser(
     (text) => {
       const word = words.find((known) => spelling(known) === spelling(text));
-      if (word === undefined) throw new Unreadable('is not known');
+      if (word === undefined) throw new ParseError('is not known');
       return word;
     },
     `Write ${alternatives(words)}.`,

@@ -2,9 +2,9 @@
 
 import type { Plan } from '../../../functions/model/plan';
 import type { GroupStatus } from '../../../functions/model/status';
-import type { Step } from '../../../functions/remediation/dry-run';
+import type { DryRunStep } from '../../../functions/remediation/dry-run';
 
-export function answerTo({ status, decisions, resized }: Step): object {
+export function answerTo({ status, decisions, resized }: DryRunStep): object {
   const groups = status.groups.map((group): [string, object] => {
     const decision = decisions.get(group.group);
     const { verdict, reason, sentence, plan } = decision ?? {};

@@ -1,11 +1,11 @@
 // Gives a backlog to a standby group and moves the main group to the head. Nothing is dropped, because the main
 // group moves only after the standby has been seen to read, and from then on the standby is never called back.
 
-import { loanOf, type StandbyLoan } from '../../model/ledger';
+import { overrideOf, type StandbyOverride } from '../../model/ledger';
 import { Refusal } from '../../model/refusal';
 import type { Commit, Group, OffsetRange, Snapshot } from '../../model/snapshot';
 import { standbyClaims } from '../../remediation/runner/admission';
-import type { Subject } from '../../remediation/runner/permission';
+import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action, Run } from '../../remediation/runner/run';
 import { type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
 import {
@@ -30,10 +30,10 @@ import {
 } from '../../remediation/shared-steps/readings';
 import {
   commitsOf,
-  holdSteps,
-  prepareHold,
-  requireHeld,
-  takeBack,
+  prepareStop,
+  requireStopped,
+  revertChange,
+  stopSteps,
   whenDrained,
 } from '../../remediation/shared-steps/stop';
 import { changedByOthers, requireRuns } from '../../remediation/shared-steps/target-checks';
@@ -49,23 +49,24 @@ export const catchUp: Action<PlanOf<'catchUp'>> = {
   async prepare(subject, order, ledger) {
     const standby = subject.rule.actions.catchUp?.standby;
     if (!standby) throw new Refusal('not-enabled', 'The rule does not enable catchUp.');
-    if (loanOf(ledger, 'standby')) throw new Refusal('standby-busy', 'The standby is still reading an earlier range.');
+    if (overrideOf(ledger, 'standby'))
+      throw new Refusal('standby-busy', 'The standby is still reading an earlier range.');
     const { snapshot, group } = await readGroup(subject);
     const planned = await rangesToHandOver(subject, order.plan, snapshot, group);
     requireUnused(standby, (await readStandby(subject, standby)).group);
-    const target = subject.world.target(standby.target);
+    const target = subject.deps.target(standby.target);
     await target.planStart(standby.tasks);
     requireRuns(await target.view(), standby.group);
     return {
       planned,
       standby,
       claims: standbyClaims(standby),
-      ...(await prepareHold(subject, order, group, 'catchUp')),
+      ...(await prepareStop(subject, order, group, 'catchUp')),
     };
   },
   first: 'hold',
   steps: {
-    ...holdSteps,
+    ...stopSteps,
     drain: (run) =>
       whenDrained(run, [], async ({ subject, snapshot, group }) => {
         const ranges = await rangesToHandOver(subject, run.record.plan, snapshot, group);
@@ -82,7 +83,7 @@ export const catchUp: Action<PlanOf<'catchUp'>> = {
 };
 
 async function rangesToHandOver(
-  subject: Subject,
+  subject: GroupUnderRule,
   { topics }: PlanOf<'catchUp'>,
   snapshot: Snapshot,
   group: Group,
@@ -93,8 +94,8 @@ async function rangesToHandOver(
   for (const topic of topics) {
     const own = ranges.filter((range) => range.topic === topic);
     // What is older than this may be deleted before the standby has even started.
-    const expiring = subject.world.now() + stopMs + startMs - (snapshot.topics.get(topic)?.retentionMs ?? Infinity);
-    const safe = expiring > 0 ? await firstSince(subject.world, clusterOf(subject), own, expiring) : undefined;
+    const expiring = subject.deps.now() + stopMs + startMs - (snapshot.topics.get(topic)?.retentionMs ?? Infinity);
+    const safe = expiring > 0 ? await firstSince(subject.deps, clusterOf(subject), own, expiring) : undefined;
     const doomed = own.find(
       (range, index) => range.from < logOf(snapshot, range).start || (safe && (safe[index] ?? range.to) > range.from),
     );
@@ -107,9 +108,9 @@ async function rangesToHandOver(
   return ranges;
 }
 
-async function readStandby(subject: Subject, standby: Standby): Promise<{ snapshot: Snapshot; group?: Group }> {
+async function readStandby(subject: GroupUnderRule, standby: Standby): Promise<{ snapshot: Snapshot; group?: Group }> {
   const topics = subject.rule.actions.catchUp?.reorderTolerant;
-  const snapshot = await readWhole(subject.world, clusterOf(subject), { named: [standby.group], topics });
+  const snapshot = await readWhole(subject.deps, clusterOf(subject), { named: [standby.group], topics });
   const group = snapshot.groups.get(standby.group);
   return { snapshot, group: group?.state === 'Dead' ? undefined : group };
 }
@@ -119,12 +120,12 @@ function requireUnused(standby: Standby, group: Group | undefined): void {
 }
 
 /** Every step of the hand-over needs the main target still held, and the standby still the one that is declared. */
-async function proceed(run: CatchUpRun, limitMs: number, awaited: string): Promise<Subject> {
+async function proceed(run: CatchUpRun, limitMs: number, awaited: string): Promise<GroupUnderRule> {
   const subject = await run.proceed(limitMs, awaited);
   const declared = subject.rule.actions.catchUp?.standby;
   if (declared?.group !== run.saved('standby').group)
     throw new Refusal('rule-changed', 'The rule has another standby now.');
-  requireHeld(run, await run.target.view());
+  requireStopped(run, await run.target.view());
   return subject;
 }
 
@@ -143,7 +144,7 @@ async function seed(run: CatchUpRun): Promise<Next> {
     (place): Commit => ({ ...place, offset: starts.get(nameOf(place)) ?? logOf(snapshot, place).stable }),
   );
   requireInLog(snapshot, commits);
-  const results = await run.world.kafka(clusterOf(subject), (kafka) => kafka.commit(standby.group, commits));
+  const results = await run.deps.kafka(clusterOf(subject), (kafka) => kafka.commit(standby.group, commits));
   const refused = results.find(({ error }) => error);
   if (refused) throw new Refusal('commit-refused', `Kafka refused the standby's offsets (${refused.error}).`);
   return { to: 'lend', sentence: `Set the offsets of the standby group ${standby.group}.` };
@@ -157,23 +158,23 @@ async function lend(run: CatchUpRun): Promise<Next> {
   if (ranges.some((range) => committedOn(group, range) !== range.from)) {
     throw new Refusal('did-not-take', "The standby's offsets did not take.");
   }
-  const change = await run.world.target(standby.target).planStart(standby.tasks);
-  const loan: StandbyLoan = {
+  const change = await run.deps.target(standby.target).planStart(standby.tasks);
+  const override: StandbyOverride = {
     kind: 'standby',
-    since: run.world.now(),
+    since: run.deps.now(),
     group: standby.group,
     target: standby.target,
     original: 0,
     ours: standby.tasks,
     ranges,
     remaining: unread(ranges, group),
-    progressedAt: run.world.now(),
+    progressedAt: run.deps.now(),
     borrowers: [{ cluster: run.record.cluster, group: run.record.group }],
   };
   return {
     to: 'start-standby',
     sentence: "Read the standby's offsets back.",
-    loans: { standby: loan },
+    loans: { standby: override },
     lent: { standby: change },
   };
 }
@@ -181,7 +182,7 @@ async function lend(run: CatchUpRun): Promise<Next> {
 async function startStandby(run: CatchUpRun): Promise<Next> {
   await proceed(run, run.progress.timeouts.startMs, 'the standby to start');
   const [standby, change] = [run.saved('standby'), run.item.lent.standby];
-  const outcome = change && (await run.world.target(standby.target).apply(change));
+  const outcome = change && (await run.deps.target(standby.target).apply(change));
   if (outcome === 'pending') return WAIT;
   if (outcome !== 'done') throw changedByOthers();
   const sentence = `Started the standby with ${plural(standby.tasks, 'task')}.`;
@@ -198,14 +199,14 @@ async function awaitStandby(run: CatchUpRun): Promise<Next> {
 
   const covered = topics.size === 0 || ranges.every(({ topic }) => topics.has(topic));
   if (!covered || !ranges.some((range) => (committedOn(group, range) ?? 0n) > range.from)) return WAIT;
-  if (!isSet(await run.world.target(standby.target).view(), run.item.lent.standby?.to ?? {})) throw changedByOthers();
+  if (!isSet(await run.deps.target(standby.target).view(), run.item.lent.standby?.to ?? {})) throw changedByOthers();
   return toCommit(ranges, 'The standby is committing, so the main group can move. The standby stays from here on.');
 }
 
 async function resume(run: CatchUpRun): Promise<Next> {
   const [standby, change] = [run.saved('standby'), run.item.lent.standby];
   if (change && run.progress.commit === undefined) {
-    if ((await takeBack(run, run.world.target(standby.target), change)) === 'pending') return WAIT;
+    if ((await revertChange(run, run.deps.target(standby.target), change)) === 'pending') return WAIT;
     return {
       to: 'resume',
       sentence: 'Stopped the standby, since the main group never moved.',

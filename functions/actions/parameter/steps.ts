@@ -1,6 +1,6 @@
 // `boost` and `degrade`: set a parameter that the consumers read, and restart them if they read it only at the start.
 
-import { isBorrower, loanOf, type ParameterLoan } from '../../model/ledger';
+import { isSameGroup, overrideOf, type ParameterOverride } from '../../model/ledger';
 import { isUnreadable, objectionOf, Refusal, reasonFor } from '../../model/refusal';
 import { parameterClaims } from '../../remediation/runner/admission';
 import type { Action, Run } from '../../remediation/runner/run';
@@ -12,18 +12,20 @@ import { replaceTasks } from '../restart/steps';
 type ParameterPlan = PlanOf<'boost' | 'degrade'>;
 
 export const parameter: Action<ParameterPlan> = {
-  async prepare({ world, config, rule }, order, ledger) {
+  async prepare({ deps, config, rule }, order, ledger) {
     const { type } = order.plan;
     const wanted = rule.actions[type];
     if (!wanted) throw new Refusal('not-enabled', `The rule does not enable ${type}.`);
     const { parameter: name, value: to, restart } = wanted;
-    requireSteady(await world.target(order.target).view(), type, ...(restart ? (['restart'] as const) : []));
-    if (restart) await requireSafeToRebalance(world, config, order);
+    requireSteady(await deps.target(order.target).view(), type, ...(restart ? (['restart'] as const) : []));
+    if (restart) await requireSafeToRebalance(deps, config, order);
 
-    const from = await world.parameters.get(name);
+    const from = await deps.parameters.get(name);
     if (from === undefined) throw new Refusal('parameter-missing', `There is no parameter ${name}. Create it first.`);
     // Two loans on one parameter could each put back the other's value.
-    const lent = ledger.loans.find((loan) => loan.kind === type || ('parameter' in loan && loan.parameter === name));
+    const lent = ledger.loans.find(
+      (override) => override.kind === type || ('parameter' in override && override.parameter === name),
+    );
     const joins = lent?.kind === type && lent.parameter === name && lent.ours === to && from === to;
     if (lent && !joins) throw new Refusal('in-use', `An earlier ${lent.kind} of this target must be returned first.`);
     if (!lent && from === to) throw new Refusal('already-set', `Someone has set the parameter ${name} already.`);
@@ -34,8 +36,8 @@ export const parameter: Action<ParameterPlan> = {
     set,
     'plan-reload': (run) =>
       unlessRefused(run, async () => {
-        const { world, config } = await run.proceed(FRESH_MS, 'the target to answer');
-        const positions = await requireSafeToRebalance(world, config, run.item.ledger);
+        const { deps, config } = await run.proceed(FRESH_MS, 'the target to answer');
+        const positions = await requireSafeToRebalance(deps, config, run.item.ledger);
         return {
           to: 'reload',
           sentence: 'Noted the current deployment.',
@@ -54,7 +56,7 @@ export const parameter: Action<ParameterPlan> = {
 async function set(run: Run<ParameterPlan>): Promise<Next> {
   const { name, from, to, restart } = run.saved('parameter');
   const objection = await objectionOf(run.proceed(FRESH_MS, 'the parameter to take its value'));
-  const value = await run.world.parameters.get(name);
+  const value = await run.deps.parameters.get(name);
   if (value !== from && (value !== to || run.attempt.untried)) {
     throw new Refusal(
       'parameter-changed',
@@ -63,15 +65,15 @@ async function set(run: Run<ParameterPlan>): Promise<Next> {
   }
   if (value !== to) {
     if (objection) return { outcome: 'refused', ...objection };
-    await run.world.parameters.put(name, to);
+    await run.deps.parameters.put(name, to);
   }
   const { plan, cluster, group } = run.record;
-  const earlier = loanOf(run.item.ledger, plan.type);
-  const loan: ParameterLoan = {
-    ...(earlier ?? { kind: plan.type, since: run.world.now(), parameter: name, original: from, ours: to, restart }),
-    borrowers: [...(earlier?.borrowers.filter((other) => !isBorrower(other, run.record)) ?? []), { cluster, group }],
+  const earlier = overrideOf(run.item.ledger, plan.type);
+  const override: ParameterOverride = {
+    ...(earlier ?? { kind: plan.type, since: run.deps.now(), parameter: name, original: from, ours: to, restart }),
+    borrowers: [...(earlier?.borrowers.filter((other) => !isSameGroup(other, run.record)) ?? []), { cluster, group }],
   };
-  const effects = { loans: { [plan.type]: loan }, before: { [name]: from }, after: { [name]: to } };
+  const effects = { loans: { [plan.type]: override }, before: { [name]: from }, after: { [name]: to } };
   return restart
     ? { to: 'plan-reload', sentence: `Set the parameter ${name}.`, ...effects }
     : { ...done(run, '.'), ...effects };

@@ -14,7 +14,7 @@ const MAX_WATCHED = 100;
 
 export const restart: Action<PlanOf<'restart'>> = {
   async prepare(subject, order) {
-    const target = subject.world.target(order.target);
+    const target = subject.deps.target(order.target);
     requireSteady(await target.view(), 'restart');
     const { snapshot, group } = await readGroup(subject);
     const still = order.status?.partitions.filter(({ stillSince }) => stillSince !== undefined) ?? [];

@@ -1,6 +1,6 @@
 // Lends a target tasks. It runs as many as its neediest borrower asks for.
 
-import { type Borrower, isBorrower, loanOf, type TaskLoan } from '../../model/ledger';
+import { isSameGroup, overrideOf, type Requester, type TaskOverride } from '../../model/ledger';
 import { Refusal } from '../../model/refusal';
 import type { Action, Run } from '../../remediation/runner/run';
 import { type Effects, FRESH_MS, type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
@@ -10,16 +10,16 @@ import { type Change, isSet } from '../../targets/target';
 import { plural } from '../../wording/figures';
 
 export const scale: Action<PlanOf<'scale'>> = {
-  async prepare({ world, config, rule }, order) {
+  async prepare({ deps, config, rule }, order) {
     const { tasks, from } = order.plan;
-    const state = await world.target(order.target).view();
+    const state = await deps.target(order.target).view();
     requireSteady(state, 'scale');
     requireRuns(state, order.group);
     if (state.desired !== from) throw changedByOthers();
     const most = Math.min(rule.actions.scale?.maxTasks ?? 0, state.maxTasks ?? Infinity);
     if (tasks > most) throw new Refusal('max-tasks', `The target may run at most ${plural(most, 'task')}.`);
     if (tasks <= from) throw new Refusal('not-more-tasks', `The target runs ${plural(from, 'task')} already.`);
-    return { positions: await requireSafeToRebalance(world, config, order) };
+    return { positions: await requireSafeToRebalance(deps, config, order) };
   },
   first: 'plan-resize',
   steps: {
@@ -38,10 +38,10 @@ export const scale: Action<PlanOf<'scale'>> = {
       const { tasks, from } = run.record.plan;
       if (!(await resized(run, () => run.proceed(FRESH_MS, 'the target to take the new count')))) return WAIT;
       const change = run.saved('change');
-      const earlier = buildsOn(change, run.item.lent.tasks) ? loanOf(run.item.ledger, 'tasks') : undefined;
-      const loan: TaskLoan = {
+      const earlier = buildsOn(change, run.item.lent.tasks) ? overrideOf(run.item.ledger, 'tasks') : undefined;
+      const override: TaskOverride = {
         kind: 'tasks',
-        since: earlier?.since ?? run.world.now(),
+        since: earlier?.since ?? run.deps.now(),
         original: earlier?.original ?? from,
         ours: tasks,
         borrowers: withClaim(earlier, run.record, tasks),
@@ -49,7 +49,7 @@ export const scale: Action<PlanOf<'scale'>> = {
       const sentence = run.record.plan.pollers
         ? `Raised the minimum from ${from} to ${plural(tasks, 'poller')}.`
         : `Scaled from ${from} to ${plural(tasks, 'task')}.`;
-      return { outcome: 'done', reason: 'scaled', sentence, ...lending(loan, change) } satisfies Next;
+      return { outcome: 'done', reason: 'scaled', sentence, ...overriding(override, change) } satisfies Next;
     },
   },
 };
@@ -67,8 +67,8 @@ export async function resized(run: Run, mayGoOn: () => Promise<unknown>): Promis
   return outcome === 'done';
 }
 
-export function lending(loan: TaskLoan, change: Change): Effects {
-  return { loans: { tasks: loan }, lent: { tasks: change }, before: { ...change.from }, after: { ...change.to } };
+export function overriding(override: TaskOverride, change: Change): Effects {
+  return { loans: { tasks: override }, lent: { tasks: change }, before: { ...change.from }, after: { ...change.to } };
 }
 
 /** Whether the earlier loan's value was still ours when this change was planned. */
@@ -77,10 +77,10 @@ export function buildsOn(change: Change, earlier: Change | undefined): boolean {
 }
 
 export function withClaim(
-  loan: TaskLoan | undefined,
-  { cluster, group }: Borrower,
+  override: TaskOverride | undefined,
+  { cluster, group }: Requester,
   tasks: number,
-): TaskLoan['borrowers'] {
-  const others = loan?.borrowers.filter((other) => !isBorrower(other, { cluster, group })) ?? [];
+): TaskOverride['borrowers'] {
+  const others = override?.borrowers.filter((other) => !isSameGroup(other, { cluster, group })) ?? [];
   return [...others, { cluster, group, tasks }];
 }

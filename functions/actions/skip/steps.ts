@@ -1,7 +1,7 @@
 // Drops the backlog of drop-tolerant topics, or the part of it that is older than `keep`.
 
 import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
-import type { Subject } from '../../remediation/runner/permission';
+import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action } from '../../remediation/runner/run';
 import type { PlanOf } from '../../remediation/runner/step';
 import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
@@ -13,17 +13,17 @@ import {
   placesOf,
   readGroup,
 } from '../../remediation/shared-steps/readings';
-import { holdSteps, prepareHold, whenDrained } from '../../remediation/shared-steps/stop';
+import { prepareStop, stopSteps, whenDrained } from '../../remediation/shared-steps/stop';
 
 export const skip: Action<PlanOf<'skip'>> = {
   async prepare(subject, order) {
     const { snapshot, group } = await readGroup(subject);
-    const planned = await rangesToDrop(subject, order.plan, snapshot, group, subject.world.now());
-    return { planned, ...(await prepareHold(subject, order, group, 'skip')) };
+    const planned = await rangesToDrop(subject, order.plan, snapshot, group, subject.deps.now());
+    return { planned, ...(await prepareStop(subject, order, group, 'skip')) };
   },
   first: 'hold',
   steps: {
-    ...holdSteps,
+    ...stopSteps,
     drain: (run) =>
       whenDrained(run, [], async ({ subject, snapshot, group }) => {
         const ranges = await rangesToDrop(subject, run.record.plan, snapshot, group, run.record.startedAt);
@@ -36,21 +36,21 @@ export const skip: Action<PlanOf<'skip'>> = {
 
 /** Which partitions were keeping up is judged as of `decidedAt`: every backlog ages while the target is stopped. */
 async function rangesToDrop(
-  subject: Subject,
+  subject: GroupUnderRule,
   { topics, keepSeconds, spareSeconds, before = Number.POSITIVE_INFINITY }: PlanOf<'skip'>,
   snapshot: Snapshot,
   group: Group,
   decidedAt: number,
 ): Promise<OffsetRange[]> {
-  const { world } = subject;
+  const { deps } = subject;
   let ranges = backlogOf(snapshot, group, topics);
   if (spareSeconds > 0) {
-    const young = await firstSince(world, clusterOf(subject), ranges, decidedAt - spareSeconds * 1000);
+    const young = await firstSince(deps, clusterOf(subject), ranges, decidedAt - spareSeconds * 1000);
     ranges = ranges.filter(({ from, to }, index) => (young[index] ?? to) > from);
   }
-  const keptSince = Math.min(before, keepSeconds > 0 ? world.now() - keepSeconds * 1000 : before);
+  const keptSince = Math.min(before, keepSeconds > 0 ? deps.now() - keepSeconds * 1000 : before);
   if (Number.isFinite(keptSince)) {
-    const kept = await firstSince(world, clusterOf(subject), ranges, keptSince);
+    const kept = await firstSince(deps, clusterOf(subject), ranges, keptSince);
     ranges = ranges
       .map((range, index) => ({ ...range, to: earlier(range.to, kept[index]) }))
       .filter(({ from, to }) => to > from);

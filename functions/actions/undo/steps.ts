@@ -2,23 +2,23 @@
 
 import { Refusal } from '../../model/refusal';
 import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
-import type { Subject } from '../../remediation/runner/permission';
+import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action } from '../../remediation/runner/run';
 import type { PlanOf } from '../../remediation/runner/step';
 import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
 import { committedOn, later, logOf, readGroup } from '../../remediation/shared-steps/readings';
-import { holdSteps, prepareHold, whenDrained } from '../../remediation/shared-steps/stop';
+import { prepareStop, stopSteps, whenDrained } from '../../remediation/shared-steps/stop';
 import { readJournal } from '../../store/journal';
 
 export const undo: Action<PlanOf<'undo'>> = {
   async prepare(subject, order) {
     const { snapshot, group } = await readGroup(subject);
     const planned = rewinds(await droppedBy(subject, order.plan.action), snapshot, group);
-    return { planned, ...(await prepareHold(subject, order, group, 'skip')) };
+    return { planned, ...(await prepareStop(subject, order, group, 'skip')) };
   },
   first: 'hold',
   steps: {
-    ...holdSteps,
+    ...stopSteps,
     drain: (run) =>
       whenDrained(run, [], async ({ subject, snapshot, group }) => {
         const ranges = rewinds(await droppedBy(subject, run.record.plan.action), snapshot, group);
@@ -38,8 +38,8 @@ export const undo: Action<PlanOf<'undo'>> = {
 };
 
 /** The journal is asked, since it reaches further back than the ledger. */
-async function droppedBy({ world, rule, group }: Subject, id: string): Promise<OffsetRange[]> {
-  const entries = await readJournal(world.table, { of: { cluster: rule.cluster, group } });
+async function droppedBy({ deps, rule, group }: GroupUnderRule, id: string): Promise<OffsetRange[]> {
+  const entries = await readJournal(deps.table, { of: { cluster: rule.cluster, group } });
   const outcomes = entries.filter(({ kind }) => kind === 'outcome');
   if (outcomes.some(({ plan, outcome }) => plan?.type === 'undo' && plan.action === id && outcome === 'done')) {
     throw new Refusal('already-undone', `The skip ${id} has been undone already.`);

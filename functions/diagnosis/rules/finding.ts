@@ -12,7 +12,7 @@ export interface Finding {
   readonly rows: readonly Row[];
 }
 
-export const STANDSTILLS: readonly Diagnosis[] = [
+export const STALLS: readonly Diagnosis[] = [
   'stuck-partition',
   'stuck-member',
   'stalled',

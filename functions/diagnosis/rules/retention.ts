@@ -2,7 +2,7 @@
 
 import { MARKER } from '../../model/lag';
 import type { OffsetRange } from '../../model/snapshot';
-import type { Row, Subject } from '../partitions';
+import type { GroupSample, Row } from '../partitions';
 import type { View } from '../view';
 
 /** A commit that advances this many times faster than it had been has jumped. */
@@ -15,7 +15,7 @@ export function lostRanges(view: View): OffsetRange[] {
     const { start } = row.log.offsets;
     const below = committed !== undefined && committed < start && start - committed > MARKER;
     const range = below ? { topic, partition, from: committed, to: start } : leapOf(view, row);
-    if (range && !view.scene.snapshot.topics.get(topic)?.compacted) ranges.push(range);
+    if (range && !view.sample.snapshot.topics.get(topic)?.compacted) ranges.push(range);
   }
   return ranges;
 }
@@ -24,7 +24,7 @@ export function lostRanges(view: View): OffsetRange[] {
  * A consumer that finds its offset gone applies auto.offset.reset within seconds, so no sample may ever show its
  * commit below the log start. The trace that it leaves is a leap from an old offset that has since been deleted.
  */
-export function leapOf({ past, scene, timing }: Subject, row: Row): OffsetRange | undefined {
+export function leapOf({ past, sample, timing }: GroupSample, row: Row): OffsetRange | undefined {
   const { topic, partition, committed, previous, log } = row;
   const first = past?.trail[0];
   if (!past || !first || committed === undefined || previous === undefined || isPurged(row)) return undefined;
@@ -34,7 +34,7 @@ export function leapOf({ past, scene, timing }: Subject, row: Row): OffsetRange 
 
   const wasBehind = previous + MARKER < log.endAt(past.readAt - timing.suspicion);
   const pace = Number(previous - then) / Math.max(1, past.readAt - first.time);
-  if (!wasBehind || Number(committed - previous) <= JUMP * pace * (scene.now - past.readAt + timing.rhythm))
+  if (!wasBehind || Number(committed - previous) <= JUMP * pace * (sample.now - past.readAt + timing.commitInterval))
     return undefined;
   return { topic, partition, from: previous, to: committed >= log.endAt(past.readAt) ? committed : start };
 }
@@ -64,12 +64,12 @@ export function firstLoss(view: View): Loss | undefined {
 }
 
 /** How long records are kept: as configured, or less if the log start shows it, as under a limit on size. */
-export function retentionOf({ scene, now }: View, row: Row): number | undefined {
+export function retentionOf({ sample, now }: View, row: Row): number | undefined {
   if (isPurged(row)) return undefined;
   const { start, end } = row.log.offsets;
   const oldest = row.log.column.trims >= 2 && end > start ? row.log.arrival(start).time : undefined;
   const seen = oldest === undefined ? Number.POSITIVE_INFINITY : now - oldest;
-  const kept = Math.min(seen, scene.snapshot.topics.get(row.topic)?.retentionMs ?? Number.POSITIVE_INFINITY);
+  const kept = Math.min(seen, sample.snapshot.topics.get(row.topic)?.retentionMs ?? Number.POSITIVE_INFINITY);
   return Number.isFinite(kept) ? kept : undefined;
 }
 

@@ -5,7 +5,7 @@ import { isRebalancing, type Row } from '../partitions';
 import { isHeldBack, type View } from '../view';
 import { type Finding, naming } from './finding';
 
-export function standstill(view: View): Finding | undefined {
+export function stall(view: View): Finding | undefined {
   if (view.stuck.length === 0) return undefined;
   return openTransaction(view) ?? notCommitting(view) ?? noConsumers(view) ?? unsubscribed(view) ?? hung(view);
 }
@@ -22,11 +22,11 @@ export function rebalanceLoop({
   behind,
   trend,
 }: View): Finding | undefined {
-  const recent = present.points.filter(({ time }) => now - time < timing.patience && time > present.steadySince);
+  const recent = present.points.filter(({ time }) => now - time < timing.stallTimeout && time > present.steadySince);
   const churned = recent.filter((point) => point.churned).length;
   const little = rates.input !== null && rates.output !== null && rates.output <= rates.input / 2;
   if (churned < 2 || churned < recent.length / 2 || !little || still.length + behind.length === 0) return undefined;
-  if (stuck.length === 0 && !trend.sustained && lateMs <= timing.patience) return undefined;
+  if (stuck.length === 0 && !trend.sustained && lateMs <= timing.stallTimeout) return undefined;
   const sizes = recent.map((point) => point.members).join(', ');
   return {
     diagnosis: 'rebalance-loop',

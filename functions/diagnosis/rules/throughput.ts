@@ -89,7 +89,7 @@ function hotPartition(view: View): Cause | undefined {
 function partitionLimit(view: View): Cause | undefined {
   const members = view.group.members.length;
   const topics = new Set(view.behind.map((row) => row.topic));
-  const most = Math.max(...[...topics].map((topic) => view.scene.logs.get(topic)?.length ?? 0));
+  const most = Math.max(...[...topics].map((topic) => view.sample.logs.get(topic)?.length ?? 0));
   if (most > members) return undefined;
   return {
     diagnosis: 'partition-limit',
@@ -114,7 +114,7 @@ export function usualInput({ present, timing }: View, rows: readonly Row[]): num
   if (!present.calm) return null;
   // Trouble takes a sample or two, or a commit, to show.
   const until = Math.max(
-    present.calm.at - timing.rhythm - timing.window / 5,
+    present.calm.at - timing.commitInterval - timing.window / 5,
     present.watchedSince + timing.window / 10,
   );
   if (until > present.calm.at) return null;

@@ -4,7 +4,7 @@ import type { Group, GroupType, Member } from '../../model/snapshot';
 import { MalformedReply, Reader } from './reader';
 import type { Request } from './request';
 
-export interface Description extends Omit<Group, 'committed'> {
+export interface GroupDescription extends Omit<Group, 'committed'> {
   readonly id: string;
   readonly operations?: number;
 }
@@ -14,7 +14,7 @@ interface ClassicMember extends Pick<Member, 'id' | 'host' | 'clientId'> {
   readonly assignment: Buffer;
 }
 
-export function describeGroups(groups: readonly string[], { operations = false } = {}): Request<Description[]> {
+export function describeGroups(groups: readonly string[], { operations = false } = {}): Request<GroupDescription[]> {
   return {
     api: { name: 'DescribeGroups', key: 15, min: 1, max: 5, flexibleFrom: 5 },
     write(to, version) {
@@ -28,7 +28,7 @@ export function describeGroups(groups: readonly string[], { operations = false }
   };
 }
 
-function readGroup(from: Reader, version: number): Description {
+function readGroup(from: Reader, version: number): GroupDescription {
   const error = from.error();
   const [id, state, protocolType] = [from.string(), from.string(), from.string()];
   from.skipString(); // assignor
@@ -62,7 +62,7 @@ function typeOf(protocolType: string): GroupType {
 }
 
 /** These bytes come from the clients, and the broker passes them on unread: bad ones cost only their own group. */
-function consumersOf(classic: readonly ClassicMember[]): Pick<Description, 'members' | 'epoch' | 'error'> {
+function consumersOf(classic: readonly ClassicMember[]): Pick<GroupDescription, 'members' | 'epoch' | 'error'> {
   const members: Member[] = [];
   let previousGeneration = -1;
   for (const { id, host, clientId, ...bytes } of classic) {

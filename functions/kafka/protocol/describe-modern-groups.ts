@@ -1,11 +1,11 @@
 // The requests that describe groups whose partitions the broker assigns: KIP-848, share (KIP-932), Streams (KIP-1071).
 
 import type { GroupType, Member } from '../../model/snapshot';
-import { type Description, readHost } from './describe-groups';
+import { type GroupDescription, readHost } from './describe-groups';
 import type { Reader } from './reader';
 import type { Api, Request } from './request';
 
-export function consumerGroupDescribe(groups: readonly string[]): Request<Description[]> {
+export function consumerGroupDescribe(groups: readonly string[]): Request<GroupDescription[]> {
   const api = { name: 'ConsumerGroupDescribe', key: 69, min: 0, max: 0, flexibleFrom: 0 };
   return describe(api, 'consumer', groups, (from) => {
     from.skipString(); // assignor
@@ -23,7 +23,7 @@ export function consumerGroupDescribe(groups: readonly string[]): Request<Descri
   });
 }
 
-export function shareGroupDescribe(groups: readonly string[]): Request<Description[]> {
+export function shareGroupDescribe(groups: readonly string[]): Request<GroupDescription[]> {
   const api = { name: 'ShareGroupDescribe', key: 77, min: 1, max: 1, flexibleFrom: 0 };
   return describe(api, 'share', groups, (from) => {
     from.skipString(); // assignor
@@ -37,7 +37,7 @@ export function shareGroupDescribe(groups: readonly string[]): Request<Descripti
   });
 }
 
-export function streamsGroupDescribe(groups: readonly string[]): Request<Description[]> {
+export function streamsGroupDescribe(groups: readonly string[]): Request<GroupDescription[]> {
   const api = { name: 'StreamsGroupDescribe', key: 89, min: 0, max: 0, flexibleFrom: 0 };
   return describe(api, 'streams', groups, (from) => {
     const sources = from.nullableStruct(() => readTopology(from)) ?? new Map<string, string[]>();
@@ -51,7 +51,7 @@ function describe(
   type: GroupType,
   groups: readonly string[],
   readMembers: (from: Reader) => Member[],
-): Request<Description[]> {
+): Request<GroupDescription[]> {
   return {
     api,
     write(to) {

@@ -6,7 +6,7 @@
 import { clip, clipMiddle } from '../../wording/clipping';
 import { shellCommand } from '../../wording/quoting';
 import type { Command, Page } from '../page';
-import { type Item, label, sections } from './layout';
+import { type LayoutItem, label, sections } from './layout';
 
 const MAX_TITLE = 250;
 const MAX_DESCRIPTION = 8000;
@@ -46,7 +46,7 @@ function description(page: Page, room: number): string {
 }
 
 /** A command or a link is whole or absent. Both get several lines' room. */
-function lines({ text, command, url }: Item, room: number): string[] {
+function lines({ text, command, url }: LayoutItem, room: number): string[] {
   const whole = (part: string) => (part.length <= room * 6 ? part : '(too long for chat)');
   return [
     ...(text ? [`• ${prose(text, room)}${url ? ` ${whole(url.replace(/[`<>*\s]/g, percentEncoded))}` : ''}`] : []),

@@ -2,7 +2,7 @@
 
 import type { Command, Page } from '../page';
 
-export interface Item {
+export interface LayoutItem {
   readonly text?: string;
   readonly command?: Command;
   readonly url?: string;
@@ -13,7 +13,7 @@ export function label({ kind, urgency }: Page): string {
   return urgency === 'notice' ? 'NOTICE' : kind === 'updated' ? 'UPDATE' : 'PAGE';
 }
 
-export function sections(page: Page): { heading: string; items: readonly Item[] }[] {
+export function sections(page: Page): { heading: string; items: readonly LayoutItem[] }[] {
   const texts = (lines: readonly string[]) => lines.map((text) => ({ text }));
   return [
     { heading: 'Impact', items: texts(page.impact) },
@@ -26,7 +26,7 @@ export function sections(page: Page): { heading: string; items: readonly Item[] 
   ].filter(({ items }) => items.length > 0);
 }
 
-function links({ links: { graph, dashboard, runbook }, figures, urgency }: Page): Item[] {
+function links({ links: { graph, dashboard, runbook }, figures, urgency }: Page): LayoutItem[] {
   return [
     ...(graph ? [{ text: 'Graph:', url: graph }] : []),
     { text: 'Dashboard:', url: dashboard },

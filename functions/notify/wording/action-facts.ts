@@ -1,6 +1,6 @@
 // What people should hear of a group's actions, and of what those left changed.
 
-import { type ActionRecord, isDone, type Loan, RECORDS_AT_RISK, type StandbyLoan } from '../../model/ledger';
+import { type ActionRecord, isDone, type Override, RECORDS_AT_RISK, type StandbyOverride } from '../../model/ledger';
 import { DAY, MINUTE } from '../../model/time';
 import { describeAction } from '../../reports/sentences';
 import { plural } from '../../wording/figures';
@@ -53,9 +53,9 @@ export function restartsBy(actions: readonly ActionRecord[], time: number): Acti
 }
 
 /** What is not being put back: a stopped target, a standby that has stalled, or a loan since `blockedSince`. */
-export function heldFacts(view: GroupView, blockedSince: number | undefined): Fact[] {
-  const [loan] = returnable(view);
-  const overdue = loan && view.returnCheck?.obstacle && blockedSince && view.now - blockedSince > holdMs(view);
+export function unrevertedFacts(view: GroupView, blockedSince: number | undefined): Fact[] {
+  const [loan] = revertible(view);
+  const overdue = loan && view.revertCheck?.obstacle && blockedSince && view.now - blockedSince > holdMs(view);
   return [
     ...stuckActions(view).map((action): Fact => {
       const what = isStopped(action, view) ? 'has not been started again' : 'may have been left changed';
@@ -95,14 +95,14 @@ export function isStopped({ heldSince }: ActionRecord, { status }: GroupView): b
 }
 
 /** A standby that is still reading is not due. */
-export function returnable({ loans }: GroupView): OnTarget<Loan>[] {
-  return loans.filter((loan) => loan.kind !== 'standby' || loan.remaining === 0n);
+export function revertible({ loans }: GroupView): OnTarget<Override>[] {
+  return loans.filter((override) => override.kind !== 'standby' || override.remaining === 0n);
 }
 
-export function stalledStandbys({ loans, rule, now }: GroupView): StandbyLoan[] {
+export function stalledStandbys({ loans, rule, now }: GroupView): StandbyOverride[] {
   const patienceMs = rule ? Math.max(rule.windowMs, rule.timeouts.startMs) : HOLD_MS;
   return loans
-    .filter((loan) => loan.kind === 'standby')
+    .filter((override) => override.kind === 'standby')
     .filter(({ remaining, progressedAt }) => remaining > 0n && now - progressedAt > patienceMs);
 }
 

@@ -10,20 +10,20 @@ import { describePlan } from '../../reports/sentences';
 import { targetKey } from '../../targets';
 import { clock, duration, exact, exactClock } from '../../wording/figures';
 import { listed } from '../../wording/lists';
-import type { GroupView, News } from '../group-view';
-import type { Step } from '../page';
+import type { GroupView, Notification } from '../group-view';
+import type { PageStep } from '../page';
 import { isStopped, stalledStandbys, stuckActions } from './action-facts';
 import type { Commands } from './commands';
 
 /** A rule's topics are few, and nobody should approve one that the page did not name. */
 const MAX_TOPICS = 12;
 
-export function repairSteps(news: News, view: GroupView, commands: Commands): Step[] {
+export function repairSteps(news: Notification, view: GroupView, commands: Commands): PageStep[] {
   const failed = news.actions.filter(({ finished }) => finished?.outcome === 'failed');
   const unread = failed.filter(({ finished }) => finished?.reason === RECORDS_AT_RISK);
   const stuck = stuckActions(view);
-  const obstacle = news.overdue ? view.returnCheck?.obstacle : undefined;
-  const steps: Step[] = [];
+  const obstacle = news.overdue ? view.revertCheck?.obstacle : undefined;
+  const steps: PageStep[] = [];
   if (unread.length > 0) {
     const text = `Check whether those records were processed, and produce again any that were not. Kafka may still have them, so do it soon.`;
     steps.push({ text });
@@ -56,7 +56,7 @@ export function repairSteps(news: News, view: GroupView, commands: Commands): St
 }
 
 /** The command carries out this plan and no more, so the text says all that the plan costs. */
-export function approvalStep(plan: Plan, status: GroupStatus, rule: Rule, commands: Commands): Step {
+export function approvalStep(plan: Plan, status: GroupStatus, rule: Rule, commands: Commands): PageStep {
   const shown = plan.type === 'skip' ? { ...plan, before: wholeSeconds(status.time - plan.keepSeconds * 1000) } : plan;
   const command = commands.approve(shown, status.incident?.id);
   return { text: `Approve the plan to ${describePlan(plan)}${costOf(shown, status, rule)}:`, command };

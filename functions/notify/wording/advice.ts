@@ -5,7 +5,7 @@ import type { Diagnosis } from '../../model/config';
 import type { GroupStatus } from '../../model/status';
 import { clock, duration } from '../../wording/figures';
 import { listed } from '../../wording/lists';
-import type { Step } from '../page';
+import type { PageStep } from '../page';
 import type { Commands } from './commands';
 
 /** Their advice is to replace or add consumers, which by hand can skip records just as an action could. */
@@ -17,7 +17,7 @@ const CURED_BY_A_REBALANCE: readonly Diagnosis[] = [
   'stalled',
 ];
 
-export function adviceFor(status: GroupStatus, commands: Commands): Step[] {
+export function adviceFor(status: GroupStatus, commands: Commands): PageStep[] {
   const diagnoses = [status.diagnosis, ...(status.cause ? [status.cause] : [])];
   const { resetRisk, unanchored, group } = status;
   const risky = resetRisk && unanchored > 0 && diagnoses.some((diagnosis) => CURED_BY_A_REBALANCE.includes(diagnosis));
@@ -27,7 +27,7 @@ export function adviceFor(status: GroupStatus, commands: Commands): Step[] {
   ];
 }
 
-function steps(diagnosis: Diagnosis, status: GroupStatus, commands: Commands): Step[] {
+function steps(diagnosis: Diagnosis, status: GroupStatus, commands: Commands): PageStep[] {
   const [first] = status.partitions;
   const partition = first ? `${first.topic} partition ${first.partition}` : 'the partition';
   const host = first?.member ? ` on ${first.member.host}` : '';
@@ -107,7 +107,7 @@ function steps(diagnosis: Diagnosis, status: GroupStatus, commands: Commands): S
   }
 }
 
-function withoutConsumers({ service }: GroupStatus, commands: Commands): Step[] {
+function withoutConsumers({ service }: GroupStatus, commands: Commands): PageStep[] {
   if (service?.failedDeployment) {
     return say(
       `The deployment ${service.failedDeployment} has failed, so no task will start. Roll back, or deploy a fix.`,
@@ -133,6 +133,6 @@ function withoutConsumers({ service }: GroupStatus, commands: Commands): Step[] 
   ];
 }
 
-function say(...texts: string[]): Step[] {
+function say(...texts: string[]): PageStep[] {
   return texts.map((text) => ({ text }));
 }

@@ -14,7 +14,7 @@ const MAX_GAPS = 6;
 const NEW_OUTAGE_MS = 5 * MINUTE;
 
 /** `shards` are all of one cluster. */
-export function clusterNews(
+export function clusterNotifications(
   before: Memory,
   shards: readonly ClusterStatus[],
   cluster: string,

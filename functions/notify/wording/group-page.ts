@@ -1,12 +1,12 @@
 // The words of a message about one group, in the order in which someone just woken needs them.
 
-import { type ActionRecord, isBorrower, RECORDS_AT_RISK } from '../../model/ledger';
+import { type ActionRecord, isSameGroup, RECORDS_AT_RISK } from '../../model/ledger';
 import type { OffsetRange } from '../../model/snapshot';
 import type { GroupStatus, Incident, PartitionStatus } from '../../model/status';
 import {
   describeAction,
   describeAge,
-  describeLoan,
+  describeOverride,
   describePause,
   describeService,
   droppedBy,
@@ -14,9 +14,9 @@ import {
 import { clock, count, duration, moment, plural, rate } from '../../wording/figures';
 import { listed } from '../../wording/lists';
 import { describeRanges } from '../../wording/ranges';
-import type { GroupView, News } from '../group-view';
-import type { Draft, Step } from '../page';
-import { restartsBy, returnable, stuckActions } from './action-facts';
+import type { GroupView, Notification } from '../group-view';
+import type { Draft, PageStep } from '../page';
+import { restartsBy, revertible, stuckActions } from './action-facts';
 import { approvalStep, repairSteps } from './action-steps';
 import { adviceFor } from './advice';
 import type { Commands } from './commands';
@@ -25,7 +25,7 @@ const MAX_PARTITIONS = 3;
 const MAX_ACTIONS = 5;
 const MAX_TOPICS = 5;
 
-export function groupPage(news: News, view: GroupView, commands: Commands): Draft {
+export function groupPage(news: Notification, view: GroupView, commands: Commands): Draft {
   const { incident, kind } = news;
   const over = incident?.closed !== undefined;
   const status = over ? view.ended : view.status;
@@ -78,7 +78,7 @@ function backlog(status: GroupStatus): string {
   return `${plural(lag, 'record')} behind${age ? `, the oldest ${age} old` : ''}.${trend}${uncommitted}`;
 }
 
-function span({ id, beganAt, closed }: Incident, { incidentsThisWeek }: News): string {
+function span({ id, beganAt, closed }: Incident, { incidentsThisWeek }: Notification): string {
   const lasted = closed ? ` and lasted ${duration((closed.at - beganAt) / 1000)}` : '';
   const repeats = incidentsThisWeek > 1 ? ` The group has had ${incidentsThisWeek} in a week.` : '';
   return `Incident ${id} began ${moment(beganAt)}${lasted}.${repeats}`;
@@ -113,7 +113,7 @@ function data(
 }
 
 /** What a stop or a rebalance may have cost this group, whichever group on the target it was for. */
-function unread(view: GroupView, news: News, own: readonly ActionRecord[]): string[] {
+function unread(view: GroupView, news: Notification, own: readonly ActionRecord[]): string[] {
   const others = view.costly.filter(
     (action) => news.actions.includes(action) || action.startedAt >= (news.incident?.openedAt ?? Infinity),
   );
@@ -123,8 +123,8 @@ function unread(view: GroupView, news: News, own: readonly ActionRecord[]): stri
     .flatMap(({ lost, group, startedAt }) => {
       const cause = `MAY BE UNREAD after the action of ${clock(startedAt)}${group === view.group ? '' : ` for ${group}`}`;
       if (!lost) return [`${cause}: the records that it names below.`];
-      const mine = lost.filter((range) => isBorrower(range, view));
-      const others = [...new Set(lost.filter((range) => !isBorrower(range, view)).map((range) => range.group))];
+      const mine = lost.filter((range) => isSameGroup(range, view));
+      const others = [...new Set(lost.filter((range) => !isSameGroup(range, view)).map((range) => range.group))];
       return [
         ...byTopic(mine).map((ranges) => `${cause}: up to ${ranges}.`),
         ...(others.length > 0 ? [`${cause}: records of ${listed(others)}, on the same target.`] : []),
@@ -219,9 +219,9 @@ function decided({ decision, rule, actions, status }: GroupView): string[] {
   ];
 }
 
-function standing(view: GroupView, news: News): string[] {
+function standing(view: GroupView, news: Notification): string[] {
   const { loans, actions, pause, now } = view;
-  const obstacle = returnable(view).length > 0 ? view.returnCheck?.obstacle : undefined;
+  const obstacle = revertible(view).length > 0 ? view.revertCheck?.obstacle : undefined;
   const restarts = restartsBy(actions, now);
   const days = new Set(restarts.map(({ startedAt }) => new Date(startedAt).toISOString().slice(0, 10))).size;
   const repeated = restarts.length > 1 && (news.incident || news.actions.some(({ plan }) => plan.type === 'restart'));
@@ -229,19 +229,19 @@ function standing(view: GroupView, news: News): string[] {
     ...(repeated
       ? [`Restarted ${restarts.length} times in a week, on ${plural(days, 'day')}. Restarts hide a fault: find it.`]
       : []),
-    ...loans.map((loan) => `Still to be put back: ${describeLoan(loan)}.`),
+    ...loans.map((override) => `Still to be put back: ${describeOverride(override)}.`),
     ...(obstacle && news.overdue ? [`That is waiting: ${obstacle.sentence}`] : []),
     ...(pause ? [`Automation is paused for ${describePause(pause)}`] : []),
   ];
 }
 
 function next(
-  news: News,
+  news: Notification,
   view: GroupView,
   live: GroupStatus | undefined,
   actions: readonly ActionRecord[],
   commands: Commands,
-): Step[] {
+): PageStep[] {
   const { decision, rule } = view;
   const steps = repairSteps(news, view, commands);
   if (live && rule?.mode === 'manual' && decision?.verdict === 'propose' && decision.plan) {

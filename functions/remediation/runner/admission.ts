@@ -1,7 +1,7 @@
 // The first step of every action: the cap on actions in a cluster, and what two targets must not use at once.
 // An action writes itself down before it looks at the others, so of two that start together at least one sees both.
 
-import { type Ledger, type Loan, underWay } from '../../model/ledger';
+import { type Ledger, type Override, underWay } from '../../model/ledger';
 import { Refusal } from '../../model/refusal';
 import { type LedgerItem, readLedgerItems } from '../../store/ledgers';
 import { targetKey } from '../../targets';
@@ -13,7 +13,7 @@ export const ADMIT = 'admit';
 
 export async function admit(run: Run): Promise<void> {
   const { config, rule } = await run.proceed(FRESH_MS, 'its turn');
-  const items = await readLedgerItems(run.world.table);
+  const items = await readLedgerItems(run.deps.table);
   const own = targetKey(run.item.ledger.target);
   items.delete(own);
 
@@ -48,10 +48,10 @@ export function standbyClaims({ group, target }: { group: string; target: Ledger
 
 function claimsOf({ ledger, progress }: LedgerItem): string[] {
   const own = progress ? [`the target ${targetKey(ledger.target)}`, ...(progress.claims ?? [])] : [];
-  return [...own, ...ledger.loans.flatMap(claimsOfLoan)];
+  return [...own, ...ledger.loans.flatMap(claimsOfOverride)];
 }
 
-function claimsOfLoan(loan: Loan): string[] {
-  if (loan.kind === 'tasks') return [];
-  return loan.kind === 'standby' ? standbyClaims(loan) : parameterClaims(loan.parameter);
+function claimsOfOverride(override: Override): string[] {
+  if (override.kind === 'tasks') return [];
+  return override.kind === 'standby' ? standbyClaims(override) : parameterClaims(override.parameter);
 }

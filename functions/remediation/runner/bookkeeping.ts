@@ -50,14 +50,14 @@ export function advanced(item: LedgerItem, next: Next, now: number): LedgerItem 
 
   // An action that was not admitted never began, and should cost neither a cooldown nor a place in a budget.
   const kept = finished && progress.step === ADMIT ? [] : [updated];
-  const loans = next.loans ?? {};
+  const overrides = next.loans ?? {};
   return {
     ledger: {
       ...item.ledger,
       actions: item.ledger.actions.flatMap((each) => (each === action ? kept : [each])),
       loans: [
-        ...item.ledger.loans.filter(({ kind }) => !(kind in loans)),
-        ...Object.values(loans).filter((loan) => loan !== undefined),
+        ...item.ledger.loans.filter(({ kind }) => !(kind in overrides)),
+        ...Object.values(overrides).filter((override) => override !== undefined),
       ],
     },
     progress:

@@ -1,7 +1,7 @@
 // What the policy has judged already, judged again from the table before every step that goes forward.
 
 import type { Config, Rule } from '../../model/config';
-import { type ActionRecord, type Ledger, type Pause, rightFor } from '../../model/ledger';
+import { type ActionRecord, enablingAction, type Ledger, type Pause } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
 import type { Plan } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
@@ -10,11 +10,11 @@ import { readDeployment } from '../../store/deployment';
 import { readStatuses } from '../../store/statuses';
 import { targetKey } from '../../targets';
 import { moment } from '../../wording/figures';
-import type { World } from '../dependencies';
+import type { Dependencies } from '../dependencies';
 
 /** A group under its rule as deployed now. */
-export interface Subject {
-  readonly world: World;
+export interface GroupUnderRule {
+  readonly deps: Dependencies;
   readonly config: Config;
   readonly rule: Rule;
   readonly group: string;
@@ -22,22 +22,22 @@ export interface Subject {
 
 type Wanted = Pick<ActionRecord, 'cluster' | 'group' | 'plan' | 'manual'>;
 
-export async function requirePermission(world: World, wanted: Wanted, ledger: Ledger): Promise<Subject> {
-  const [{ config }, pauses] = await Promise.all([readDeployment(world.table), readPauses(world.table, world.now())]);
+export async function requirePermission(deps: Dependencies, wanted: Wanted, ledger: Ledger): Promise<GroupUnderRule> {
+  const [{ config }, pauses] = await Promise.all([readDeployment(deps.table), readPauses(deps.table, deps.now())]);
   const rule = requireRule(config, wanted, ledger);
   if (rule.mode === 'observe' || (rule.mode === 'manual' && !wanted.manual)) {
     throw new Refusal(`${rule.mode}-mode`, `The rule is in ${rule.mode} mode.`);
   }
-  const pause = pauseFor(pauses, wanted.cluster, wanted.group) ?? (await pauseOnTarget(world, config, pauses, ledger));
+  const pause = pauseFor(pauses, wanted.cluster, wanted.group) ?? (await pauseOnTarget(deps, config, pauses, ledger));
   if (pause) {
     throw new Refusal('paused', `${pause.by} paused automation until ${moment(pause.until)}: ${pause.reason}`);
   }
-  return { world, config, rule, group: wanted.group };
+  return { deps, config, rule, group: wanted.group };
 }
 
 /** Whoever pauses a group expects its service to be left alone, on behalf of its neighbours too. */
 async function pauseOnTarget(
-  { table }: World,
+  { table }: Dependencies,
   config: Config,
   pauses: readonly Pause[],
   ledger: Ledger,
@@ -60,7 +60,7 @@ async function pauseOnTarget(
 export function requireRule(config: Config, { cluster, group, plan }: Wanted, ledger: Ledger): Rule {
   const rule = ruleFor(config, cluster, group);
   if (!rule || !runsOn(rule, ledger)) throw new Refusal('rule-changed', `No rule gives ${group} this target.`);
-  const action = rightFor(plan.type);
+  const action = enablingAction(plan.type);
   if (action && !rule.actions[action]) throw new Refusal('not-enabled', `The rule does not enable ${action}.`);
   requireTolerance(rule, plan);
   return rule;

@@ -6,10 +6,10 @@ import type { Plan } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
 import { readDeployment } from '../../store/deployment';
 import type { LedgerItem, Progress } from '../../store/ledgers';
-import type { Target } from '../../targets/target';
+import type { ManagedTarget } from '../../targets/target';
 import { duration } from '../../wording/figures';
-import type { World } from '../dependencies';
-import type { Subject } from './permission';
+import type { Dependencies } from '../dependencies';
+import type { GroupUnderRule } from './permission';
 import { requirePermission } from './permission';
 import type { Next, Order } from './step';
 
@@ -22,21 +22,21 @@ export interface Attempt {
 }
 
 export class Run<P extends Plan = Plan> {
-  readonly target: Target;
+  readonly target: ManagedTarget;
 
   constructor(
-    readonly world: World,
+    readonly deps: Dependencies,
     readonly item: LedgerItem,
     readonly record: ActionRecord & { readonly plan: P },
     readonly progress: Progress,
     readonly attempt: Attempt,
   ) {
-    this.target = world.target(item.ledger.target);
+    this.target = deps.target(item.ledger.target);
   }
 
   /** How long the action has been at this step. */
   get elapsedMs(): number {
-    return this.world.now() - this.progress.since;
+    return this.deps.now() - this.progress.since;
   }
 
   /** What an earlier step wrote down for this one. */
@@ -47,11 +47,11 @@ export class Run<P extends Plan = Plan> {
   }
 
   /** Refuses unless the action may still go forward. The deadline is judged first, as it needs nothing read. */
-  async proceed(limitMs: number, awaited: string): Promise<Subject> {
+  async proceed(limitMs: number, awaited: string): Promise<GroupUnderRule> {
     if (this.attempt.restoring)
       throw new Refusal('restored', 'It was called off so that everything could be put back.');
     this.requireTime(limitMs, awaited);
-    return requirePermission(this.world, this.record, this.item.ledger);
+    return requirePermission(this.deps, this.record, this.item.ledger);
   }
 
   requireTime(limitMs: number, awaited: string): void {
@@ -66,12 +66,12 @@ export class Run<P extends Plan = Plan> {
   }
 
   /** For a step that only looks. Whatever goes wrong is tried again until `limitMs`, and then gives undefined. */
-  async look<T>(limitMs: number, read: (subject: Subject) => Promise<T>): Promise<T | undefined> {
+  async look<T>(limitMs: number, read: (subject: GroupUnderRule) => Promise<T>): Promise<T | undefined> {
     try {
       const { cluster, group } = this.record;
-      const { config } = await readDeployment(this.world.table);
+      const { config } = await readDeployment(this.deps.table);
       const rule = ruleFor(config, cluster, group);
-      return rule && (await read({ world: this.world, config, rule, group }));
+      return rule && (await read({ deps: this.deps, config, rule, group }));
     } catch (error) {
       if (this.isOverdue(limitMs)) return undefined;
       throw error instanceof Refusal ? new Error(error.message) : error;
@@ -81,14 +81,14 @@ export class Run<P extends Plan = Plan> {
   /** The wait to return, until this step has `seen` the same thing for `forMs`. Undefined never counts. */
   untilSteady(seen: string | undefined, forMs: number): Next | undefined {
     const { steady } = this.progress;
-    if (steady?.seen === seen) return steady && this.world.now() - steady.since >= forMs ? undefined : { wait: true };
-    return { wait: true, progress: { steady: seen === undefined ? undefined : { seen, since: this.world.now() } } };
+    if (steady?.seen === seen) return steady && this.deps.now() - steady.since >= forMs ? undefined : { wait: true };
+    return { wait: true, progress: { steady: seen === undefined ? undefined : { seen, since: this.deps.now() } } };
   }
 }
 
 export interface Action<P extends Plan = Plan> {
   /** Measures again, changes nothing, and throws a refusal or says what to start from. A dry run ends here. */
-  prepare(subject: Subject, order: Order<P>, ledger: Ledger): Promise<Partial<Progress>>;
+  prepare(subject: GroupUnderRule, order: Order<P>, ledger: Ledger): Promise<Partial<Progress>>;
   /** The step that follows admission. */
   readonly first: string;
   readonly steps: Steps<P>;

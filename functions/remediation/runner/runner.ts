@@ -1,12 +1,12 @@
 // Starts actions and takes them from step to step, for as long as the invocation lasts.
 
-import { prepareReturn } from '../../actions/revert/steps';
+import { prepareRevert } from '../../actions/revert/steps';
 import { actionFor, stepsFor } from '../../actions/steps';
 import type { Reason } from '../../model/decision';
 import { type ActionRecord, underWay } from '../../model/ledger';
 import { isUnreadable, messageOf, Refusal, reasonFor } from '../../model/refusal';
 import type { StoredLedger } from '../../store/ledgers';
-import type { World } from '../dependencies';
+import type { Dependencies } from '../dependencies';
 import { CHECK_RESETS, checkingResets, checkResets } from '../shared-steps/check-resets';
 import { RELEASE } from '../shared-steps/stop';
 import { ADMIT, admit } from './admission';
@@ -41,80 +41,80 @@ interface Outset extends Omit<Attempt, 'untried'> {
 }
 
 /** Throws a refusal if the action may not start. `seen` is the item that the decision was made from. */
-export async function start(world: World, seen: StoredLedger, order: Order): Promise<Running> {
+export async function start(deps: Dependencies, seen: StoredLedger, order: Order): Promise<Running> {
   if (underWay(seen.ledger)) throw busy();
-  const prepared = await prepare(world, seen, order);
-  const id = world.newId();
-  const lease = await Lease.take(world, { ...seen, ...started(seen, order, prepared, id, world.now()) });
+  const prepared = await prepare(deps, seen, order);
+  const id = deps.newId();
+  const lease = await Lease.take(deps, { ...seen, ...started(seen, order, prepared, id, deps.now()) });
   if (!lease) throw busy();
   // Admission is tried here, so that actions which are started one after another do not turn each other away.
-  const admission = await tryStep(world, lease, { untried: true, restoring: false }).catch(messageOf);
+  const admission = await tryStep(deps, lease, { untried: true, restoring: false }).catch(messageOf);
   if (typeof admission === 'object' && 'outcome' in admission) {
     await lease.release();
     throw new Refusal(admission.reason, admission.sentence);
   }
   const lastError = typeof admission === 'string' ? admission : undefined;
-  return { id, carryOn: () => carryOn(world, lease, id, { tried: 0, restoring: false, lastError }) };
+  return { id, carryOn: () => carryOn(deps, lease, id, { tried: 0, restoring: false, lastError }) };
 }
 
 /** Takes up what another invocation left, if no one holds it: an unfinished action, or entries for the journal. */
-export async function resume(world: World, seen: StoredLedger, restoring = false): Promise<Stopped | undefined> {
-  const lease = await Lease.take(world, seen);
-  return lease && carryOn(world, lease, underWay(seen.ledger)?.id, { tried: seen.progress?.taken, restoring });
+export async function resume(deps: Dependencies, seen: StoredLedger, restoring = false): Promise<Stopped | undefined> {
+  const lease = await Lease.take(deps, seen);
+  return lease && carryOn(deps, lease, underWay(seen.ledger)?.id, { tried: seen.progress?.taken, restoring });
 }
 
-async function prepare(world: World, seen: StoredLedger, order: Order): Promise<Start> {
+async function prepare(deps: Dependencies, seen: StoredLedger, order: Order): Promise<Start> {
   const { plan } = order;
-  if (plan.type === 'return') return prepareReturn(world, { ...order, plan }, seen);
-  const subject = await requirePermission(world, order, seen.ledger);
+  if (plan.type === 'return') return prepareRevert(deps, { ...order, plan }, seen);
+  const subject = await requirePermission(deps, order, seen.ledger);
   return { timeouts: subject.rule.timeouts, ...(await actionFor(plan).prepare(subject, order, seen.ledger)) };
 }
 
-async function carryOn(world: World, lease: Lease, id: string | undefined, outset: Outset): Promise<Stopped> {
+async function carryOn(deps: Dependencies, lease: Lease, id: string | undefined, outset: Outset): Promise<Stopped> {
   let { tried, lastError, restoring } = outset;
-  while (lease.item.progress && world.deadline - world.now() > RESERVE_MS) {
+  while (lease.item.progress && deps.deadline - deps.now() > RESERVE_MS) {
     try {
       // The write that ended the last try may have landed after all, and then this is the next step.
       if (lastError) await lease.refresh();
       const untried = lease.item.progress?.taken !== tried;
       tried = lease.item.progress?.taken;
-      const next = await tryStep(world, lease, { untried, restoring, lastError });
+      const next = await tryStep(deps, lease, { untried, restoring, lastError });
       lastError = undefined;
-      if (next && 'wait' in next) await world.sleep(POLL_MS);
+      if (next && 'wait' in next) await deps.sleep(POLL_MS);
     } catch (error) {
-      world.warn('A step failed', error);
+      deps.warn('A step failed', error);
       if (error instanceof LeaseLost) return { error: error.message };
       lastError = messageOf(error);
-      await world.sleep(SETTLE_MS);
+      await deps.sleep(SETTLE_MS);
     }
   }
-  if (lastError) await noteFailure(world, lease, lastError);
+  if (lastError) await noteFailure(deps, lease, lastError);
   await lease.release();
   return { action: lease.item.ledger.actions.find((action) => action.id === id), error: lastError };
 }
 
-async function noteFailure(world: World, lease: Lease, error: string): Promise<void> {
+async function noteFailure(deps: Dependencies, lease: Lease, error: string): Promise<void> {
   try {
     await lease.refresh();
     const { progress } = lease.item;
-    if (!progress || world.now() - progress.since <= FRESH_MS) return;
+    if (!progress || deps.now() - progress.since <= FRESH_MS) return;
     await lease.save(failing(lease.item, { error, starting: progress.step === RELEASE }));
   } catch (failure) {
-    world.warn('The failure of a step could not be noted', failure);
+    deps.warn('The failure of a step could not be noted', failure);
   }
 }
 
-async function tryStep(world: World, lease: Lease, attempt: Attempt): Promise<Next | undefined> {
+async function tryStep(deps: Dependencies, lease: Lease, attempt: Attempt): Promise<Next | undefined> {
   const [record, progress] = [underWay(lease.item.ledger), lease.item.progress];
   if (!record || !progress) return undefined;
-  const run = new Run(world, lease.item, record, progress, attempt);
+  const run = new Run(deps, lease.item, record, progress, attempt);
   const stepped = await takeStep(run).catch((error) => {
     // One failed look is no reason to give up a stop. The step looks again until its deadline.
     if (isUnreadable(error)) throw error;
     return givenUp(run, reasonFor(error));
   });
   const next = checkingResets(run, stepped);
-  if (!('wait' in next) || next.progress) await lease.save(advanced(lease.item, next, world.now()));
+  if (!('wait' in next) || next.progress) await lease.save(advanced(lease.item, next, deps.now()));
   return next;
 }
 

@@ -2,23 +2,20 @@
 // intent, and says what comes next. Any step may run again after a crash, so each first looks for its own effect.
 
 import { createHash } from 'node:crypto';
-import type { Config, Rule, TargetConfig } from '../../model/config';
+import type { TargetConfig } from '../../model/config';
 import type { Decision, Reason } from '../../model/decision';
-import type { ActionRecord, Borrower, Ledger, Loan, Outcome } from '../../model/ledger';
+import type { ActionRecord, Ledger, Outcome, Override, Requester } from '../../model/ledger';
 import type { Plan } from '../../model/plan';
 import type { OffsetRange } from '../../model/snapshot';
 import type { GroupStatus } from '../../model/status';
 import type { Facts } from '../../store/journal';
 import { encodeJson } from '../../store/json';
 import type { LedgerItem, Progress } from '../../store/ledgers';
-import type { World } from '../dependencies';
-import type { Subject } from './permission';
-import type { Run } from './run';
 
 export type PlanOf<Type extends Plan['type']> = Plan & { readonly type: Type };
 
 /** An action that someone wants started. */
-export interface Order<P extends Plan = Plan> extends Borrower {
+export interface Order<P extends Plan = Plan> extends Requester {
   readonly target: TargetConfig;
   readonly plan: P;
   readonly why: Reason;
@@ -35,7 +32,7 @@ export interface Effects {
   readonly progress?: Partial<Progress>;
   readonly record?: Partial<Pick<ActionRecord, 'heldSince' | 'ranges' | 'lost'>>;
   /** Replaces the loan of that kind, or ends it. */
-  readonly loans?: Partial<Record<Loan['kind'], Loan | undefined>>;
+  readonly loans?: Partial<Record<Override['kind'], Override | undefined>>;
   readonly lent?: LedgerItem['lent'];
   readonly before?: Facts;
   readonly after?: Facts;

@@ -1,6 +1,6 @@
 // What `auto.offset.reset` may have passed over while an action stopped or rebalanced a target.
 
-import { isBorrower, type LostRange, RECORDS_AT_RISK } from '../../model/ledger';
+import { isSameGroup, type LostRange, RECORDS_AT_RISK } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
 import type { Commit, Group, Snapshot } from '../../model/snapshot';
 import { readDeployment } from '../../store/deployment';
@@ -92,15 +92,15 @@ function ended(run: Run, lost: readonly LostRange[], open: readonly Commit[]): N
  * Where retention has passed a stopped group's commit, commits the log start, so that the consumers go on from the
  * oldest record that is left and not from the end. A role that may not commit there only finds the loss afterwards.
  */
-export async function anchorOvertaken(run: Run): Promise<Anchored | undefined> {
+export async function commitLogStart(run: Run): Promise<Anchored | undefined> {
   // Retention that never stands still must not keep the target from being started.
   if ((run.progress.anchored && !run.attempt.lastError) || !run.progress.positions?.length) return undefined;
-  const anchoring = anchor(run).catch((error) => void run.world.warn('Commits could not be checked', error));
-  return Promise.race([anchoring, run.world.sleep(ANCHOR_MS).then(() => undefined)]);
+  const anchoring = anchor(run).catch((error) => void run.deps.warn('Commits could not be checked', error));
+  return Promise.race([anchoring, run.deps.sleep(ANCHOR_MS).then(() => undefined)]);
 }
 
 async function anchor(run: Run): Promise<Anchored> {
-  const [{ config }, sightings] = await Promise.all([readDeployment(run.world.table), sight(run)]);
+  const [{ config }, sightings] = await Promise.all([readDeployment(run.deps.table), sight(run)]);
   const overtaken = sightings.flatMap(({ position, snapshot, group }) => {
     const [from, to] = [committedOn(group, position), logOf(snapshot, position).start];
     const acts = (ruleFor(config, position.cluster, position.group)?.mode ?? 'observe') !== 'observe';
@@ -113,7 +113,7 @@ async function anchor(run: Run): Promise<Anchored> {
     const { cluster: name, group } = own[0].position;
     const cluster = config.clusters[name];
     const commits = own.map(({ position: { topic, partition }, to }): Commit => ({ topic, partition, offset: to }));
-    const results = cluster ? await run.world.kafka(cluster, (kafka) => kafka.commit(group, commits)) : [];
+    const results = cluster ? await run.deps.kafka(cluster, (kafka) => kafka.commit(group, commits)) : [];
     const taken = new Set(results.filter(({ error }) => !error).map(nameOf));
     for (const { position, from, to } of own)
       if (taken.has(nameOf(position))) moved.set(position, rangeOf(position, from, to));
@@ -139,14 +139,14 @@ function readUpTo({ attempt }: Run, { position, snapshot, group }: Sighting): bi
   return committed < position.end && (attempt.untried || committed !== start) ? committed : undefined;
 }
 
-async function sight({ world, progress: { positions = [] } }: Run): Promise<Sighting[]> {
-  const { config } = await readDeployment(world.table);
+async function sight({ deps, progress: { positions = [] } }: Run): Promise<Sighting[]> {
+  const { config } = await readDeployment(deps.table);
   const sightings: Sighting[] = [];
   for (const own of groupedBy(positions, ({ cluster }) => cluster)) {
     const cluster = config.clusters[own[0].cluster];
     if (!cluster) throw new Error(`The cluster ${own[0].cluster} is no longer configured.`);
     const distinct = (key: 'group' | 'topic'): string[] => [...new Set(own.map((position) => position[key]))];
-    const snapshot = await readWhole(world, cluster, { named: distinct('group'), topics: distinct('topic') });
+    const snapshot = await readWhole(deps, cluster, { named: distinct('group'), topics: distinct('topic') });
     // A topic that has been deleted has nothing left to pass over.
     for (const position of own.filter(({ topic }) => snapshot.topics.has(topic))) {
       logOf(snapshot, position);
@@ -178,7 +178,7 @@ function joiningGroups(sightings: readonly Sighting[]): (Group | undefined)[] {
 
 function passedOver({ record }: Run, { position, snapshot, group, earliest }: Sighting): LostRange | undefined {
   const { start, end } = logOf(snapshot, position);
-  const moved = isBorrower(position, record) && record.ranges?.find((range) => nameOf(range) === nameOf(position));
+  const moved = isSameGroup(position, record) && record.ranges?.find((range) => nameOf(range) === nameOf(position));
   const from = !moved ? position.offset : record.plan.type === 'undo' ? moved.from : later(moved.to, position.offset);
   if (position.committed && from >= start) return undefined;
   // A consumer that was reset commits at or past the offset that it was reset to.

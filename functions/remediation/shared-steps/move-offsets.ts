@@ -10,7 +10,7 @@ import { recordsIn } from '../../wording/ranges';
 import type { Run, Steps } from '../runner/run';
 import { FRESH_MS, type Next, WAIT } from '../runner/step';
 import { clusterOf, committedOn, isEmpty, logOf, nameOf, readGroup } from './readings';
-import { RELEASE, requireHeld } from './stop';
+import { RELEASE, requireStopped } from './stop';
 
 /** Every range is kept in the ledger's item, and DynamoDB takes 400 KB. */
 const MAX_PARTITIONS = 2_500;
@@ -80,7 +80,7 @@ async function commit(run: Run): Promise<Next> {
 
 async function commitPending(run: Run, ranges: readonly OffsetRange[]): Promise<CommitResult[]> {
   const subject = await run.proceed(run.progress.timeouts.stopMs, 'Kafka to take the commit');
-  requireHeld(run, await run.target.view());
+  requireStopped(run, await run.target.view());
   const { snapshot, group } = await readGroup(subject);
   if (!isEmpty(group)) throw new Refusal('group-not-empty', 'A consumer joined the group again.');
   const pending = ranges.flatMap((range) => {
@@ -90,7 +90,7 @@ async function commitPending(run: Run, ranges: readonly OffsetRange[]): Promise<
     throw new Refusal('offsets-moved', `${nameOf(range)} was committed by someone else while the group was stopped.`);
   });
   requireInLog(snapshot, pending);
-  return pending.length > 0 ? run.world.kafka(clusterOf(subject), (kafka) => kafka.commit(subject.group, pending)) : [];
+  return pending.length > 0 ? run.deps.kafka(clusterOf(subject), (kafka) => kafka.commit(subject.group, pending)) : [];
 }
 
 function commitRefusal({ error }: CommitResult, count: number): Reason {

@@ -14,15 +14,15 @@ import {
 } from '../../diagnosis/offset-reset';
 import { isPurged } from '../../diagnosis/rules/retention';
 import type { ClusterConfig, Config, Rule } from '../../model/config';
-import type { Borrower, Ledger } from '../../model/ledger';
+import type { Ledger, Requester } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
 import { Refusal } from '../../model/refusal';
 import type { Group, LogOffsets, Snapshot } from '../../model/snapshot';
 import type { ResetRisk } from '../../model/status';
 import type { Position } from '../../store/ledgers';
 import { readStatuses } from '../../store/statuses';
-import type { World } from '../dependencies';
-import { runsOn, type Subject } from '../runner/permission';
+import type { Dependencies } from '../dependencies';
+import { type GroupUnderRule, runsOn } from '../runner/permission';
 import { digestOf } from '../runner/step';
 import { committedOn, firstSince, logOf, nameOf, type Place, placesOf, readWhole } from './readings';
 
@@ -31,7 +31,7 @@ const MAX_POSITIONS = 2_500;
 
 /** One group on the target, as it is now. */
 interface Tenant {
-  readonly world: World;
+  readonly deps: Dependencies;
   readonly cluster: ClusterConfig;
   readonly snapshot: Snapshot;
   readonly name: string;
@@ -42,23 +42,23 @@ interface Tenant {
 
 /** Gives the idle partitions that it let pass. `also` names groups that ran on the target under a rule that is gone. */
 export async function requireSafeToRebalance(
-  world: World,
+  deps: Dependencies,
   config: Config,
   ledger: Pick<Ledger, 'target'>,
-  also: readonly Borrower[] = [],
+  also: readonly Requester[] = [],
 ): Promise<Position[]> {
-  const tenants = await tenantsOf(world, config, ledger, also);
+  const tenants = await tenantsOf(deps, config, ledger, also);
   for (const tenant of tenants) await requireCommits(tenant, 'rebalance');
   return positionsOf(tenants).filter(({ committed }) => !committed);
 }
 
 /** Also gives the `stuck` partitions of the subject's group, since retention is gaining on a commit that stands still. */
 export async function requireSafeToRestart(
-  { world, config, rule, group }: Subject,
+  { deps, config, rule, group }: GroupUnderRule,
   ledger: Pick<Ledger, 'target'>,
   stuck: readonly Place[],
 ): Promise<Position[]> {
-  const tenants = await tenantsOf(world, config, ledger, []);
+  const tenants = await tenantsOf(deps, config, ledger, []);
   for (const tenant of tenants) await requireCommits(tenant, 'rebalance');
   const names = new Set(stuck.map(nameOf));
   const own = tenants.find(({ cluster, name }) => cluster.name === rule.cluster && name === group);
@@ -74,10 +74,10 @@ export async function requireSafeToRestart(
 
 /** Gives every partition, since retention can pass any commit while the group is stopped. */
 export async function requireSafeToStop(
-  { world, config, rule }: Subject,
+  { deps, config, rule }: GroupUnderRule,
   ledger: Pick<Ledger, 'target'>,
 ): Promise<Position[]> {
-  const tenants = await tenantsOf(world, config, ledger, []);
+  const tenants = await tenantsOf(deps, config, ledger, []);
   for (const tenant of tenants) await requireCommits(tenant, 'stop');
   for (const tenant of tenants) await requireRetention(tenant, 'stop', longestStopMs(rule.timeouts));
   return positionsOf(tenants);
@@ -88,10 +88,10 @@ export function membersOf(group: Group | undefined): string | undefined {
 }
 
 async function tenantsOf(
-  world: World,
+  deps: Dependencies,
   config: Config,
   ledger: Pick<Ledger, 'target'>,
-  also: readonly Borrower[],
+  also: readonly Requester[],
 ): Promise<Tenant[]> {
   const tenants: Tenant[] = [];
   for (const cluster of Object.values(config.clusters)) {
@@ -105,7 +105,7 @@ async function tenantsOf(
       : undefined;
     const topics = rules.flatMap((rule) => rule.topics);
     if (named.length === 0 && !wants) continue;
-    const snapshot = await readWhole(world, cluster, { named: [...new Set(named)], wants, topics });
+    const snapshot = await readWhole(deps, cluster, { named: [...new Set(named)], wants, topics });
     for (const [name, group] of snapshot.groups) {
       if (group.state === 'Dead') continue;
       const rule = ruleFor(config, cluster.name, name);
@@ -114,7 +114,7 @@ async function tenantsOf(
         committed: committedOn(group, place),
         log: logOf(snapshot, place),
       }));
-      tenants.push({ world, cluster, snapshot, name, group, rule, partitions });
+      tenants.push({ deps, cluster, snapshot, name, group, rule, partitions });
     }
   }
   return tenants;
@@ -127,7 +127,7 @@ function topicsRead({ state, members, committed }: Group): string[] {
 }
 
 async function requireCommits(tenant: Tenant, disruption: Disruption): Promise<void> {
-  const { world, cluster, snapshot, name, rule } = tenant;
+  const { deps, cluster, snapshot, name, rule } = tenant;
   let risks = tenant.partitions.flatMap(({ topic, partition, committed, log }): ResetRisk[] => {
     const commit = unusable(committed, log);
     const quietMs = quietIfEmpty(log, snapshot.topics.get(topic)?.retentionMs);
@@ -138,7 +138,7 @@ async function requireCommits(tenant: Tenant, disruption: Disruption): Promise<v
     const asked = risks.filter(
       (risk) => !risk.empty && blocks(risk, rule, disruption) && !blocks({ ...risk, quietMs }, rule, disruption),
     );
-    const recent = await firstSince(world, cluster, asked, world.now() - quietMs);
+    const recent = await firstSince(deps, cluster, asked, deps.now() - quietMs);
     const quiet = new Set(asked.filter((_, index) => recent[index] === undefined));
     risks = risks.filter((risk) => blocks(risk, rule, disruption) && !quiet.has(risk));
   }
@@ -148,24 +148,24 @@ async function requireCommits(tenant: Tenant, disruption: Disruption): Promise<v
 }
 
 /** An empty log with a short retention cannot show that it has been idle for days, but the sampler may have seen it. */
-async function topicsSeenIdle({ world, cluster, name }: Tenant): Promise<string[]> {
-  const shards = await readStatuses(world.table, cluster.name);
+async function topicsSeenIdle({ deps, cluster, name }: Tenant): Promise<string[]> {
+  const shards = await readStatuses(deps.table, cluster.name);
   const status = shards.flatMap(({ groups }) => groups).find(({ group }) => group === name);
-  const fresh = status && world.now() - status.time <= 2 * cluster.sampleEveryMs;
+  const fresh = status && deps.now() - status.time <= 2 * cluster.sampleEveryMs;
   if (!fresh || status.lag === null || status.unanchored > 0) return [];
   return status.topics.filter(({ leftover }) => !leftover).map(({ topic }) => topic);
 }
 
 async function requireRetention(tenant: Tenant, what: 'stop' | 'restart', lastsMs: number): Promise<void> {
-  const { world, cluster, snapshot, name, rule, partitions } = tenant;
+  const { deps, cluster, snapshot, name, rule, partitions } = tenant;
   for (const topic of new Set(partitions.map((place) => place.topic))) {
     const retentionMs = snapshot.topics.get(topic)?.retentionMs ?? Number.POSITIVE_INFINITY;
     // Records stamped before this may be deleted before the consumers are back. If it lies ahead, so may new ones.
-    const expiring = world.now() + lastsMs - retentionMs;
+    const expiring = deps.now() + lastsMs - retentionMs;
     if (isDropTolerant(rule, topic) || expiring <= 0) continue;
     const own = partitions.filter((place) => place.topic === topic);
     const unread = own.filter(({ committed, log }) => committed !== undefined && committed < log.end);
-    const kept = await firstSince(world, cluster, unread, expiring);
+    const kept = await firstSince(deps, cluster, unread, expiring);
     const doomed =
       retentionMs < lastsMs
         ? own[0]

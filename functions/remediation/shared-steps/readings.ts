@@ -11,22 +11,22 @@ import {
   type ProbeRequest,
   type Snapshot,
 } from '../../model/snapshot';
-import type { World } from '../dependencies';
-import type { Subject } from '../runner/permission';
+import type { Dependencies } from '../dependencies';
+import type { GroupUnderRule } from '../runner/permission';
 
 export interface Place {
   readonly topic: string;
   readonly partition: number;
 }
 
-export function clusterOf({ config, rule }: Pick<Subject, 'config' | 'rule'>): ClusterConfig {
+export function clusterOf({ config, rule }: Pick<GroupUnderRule, 'config' | 'rule'>): ClusterConfig {
   const cluster = config.clusters[rule.cluster];
   if (!cluster) throw new Refusal('rule-changed', `The cluster ${rule.cluster} is no longer configured.`);
   return cluster;
 }
 
-export async function readWhole(world: World, cluster: ClusterConfig, selection: Selection): Promise<Snapshot> {
-  const snapshot = await world.kafka(cluster, (kafka) => kafka.snapshot(selection));
+export async function readWhole(deps: Dependencies, cluster: ClusterConfig, selection: Selection): Promise<Snapshot> {
+  const snapshot = await deps.kafka(cluster, (kafka) => kafka.snapshot(selection));
   const [failed] = snapshot.brokerErrors;
   // A broker that is out of reach matters only if it may hold one of the groups.
   const complete = !selection.wants && selection.named.every((name) => snapshot.groups.has(name));
@@ -37,10 +37,10 @@ export async function readWhole(world: World, cluster: ClusterConfig, selection:
 
 /** The subject's group, which must exist: a commit to a group that does not would create it. */
 export async function readGroup(
-  subject: Subject,
+  subject: GroupUnderRule,
   topics: readonly string[] = [],
 ): Promise<{ snapshot: Snapshot; group: Group }> {
-  const snapshot = await readWhole(subject.world, clusterOf(subject), { named: [subject.group], topics });
+  const snapshot = await readWhole(subject.deps, clusterOf(subject), { named: [subject.group], topics });
   const group = snapshot.groups.get(subject.group);
   if (!group || group.state === 'Dead') throw new Refusal('group-missing', `Kafka has no group ${subject.group}.`);
   return { snapshot, group };
@@ -64,14 +64,14 @@ export function placesOf(snapshot: Snapshot, topics: Iterable<string>): Place[] 
 
 /** For each place, the first offset stamped `at` or later. Undefined where every record is older. */
 export async function firstSince(
-  world: World,
+  deps: Dependencies,
   cluster: ClusterConfig,
   places: readonly Place[],
   at: number,
 ): Promise<(bigint | undefined)[]> {
   if (places.length === 0) return [];
   const requests = places.map(({ topic, partition }): ProbeRequest => ({ topic, partition, at: Math.floor(at) }));
-  const probes = await world.kafka(cluster, (kafka) => kafka.probe(requests));
+  const probes = await deps.kafka(cluster, (kafka) => kafka.probe(requests));
   const answers = new Map<string, Probe>(probes.map((probe) => [nameOf(probe), probe]));
   return places.map((place) => {
     const answer = answers.get(nameOf(place));

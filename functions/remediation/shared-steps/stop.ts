@@ -3,11 +3,11 @@
 import { reasonFor, TargetRefusal } from '../../model/refusal';
 import type { Group, Snapshot } from '../../model/snapshot';
 import type { Progress } from '../../store/ledgers';
-import { type Change, isSet, type Target, type TargetState } from '../../targets/target';
-import type { Subject } from '../runner/permission';
+import { type Change, isSet, type ManagedTarget, type TargetState } from '../../targets/target';
+import type { GroupUnderRule } from '../runner/permission';
 import type { Run, Steps } from '../runner/run';
 import { digestOf, FRESH_MS, type Next, type Order, SETTLE_MS, WAIT } from '../runner/step';
-import { anchorOvertaken } from './check-resets';
+import { commitLogStart } from './check-resets';
 import { requireSafeToStop } from './offset-reset-risk';
 import { isEmpty, readGroup } from './readings';
 import { changedByOthers, requireNoDeployment, requireRuns, requireSteady } from './target-checks';
@@ -17,13 +17,13 @@ export const RELEASE = 'release';
 /** Longer than Kafka's default `auto.commit.interval.ms`. */
 const QUIET_MS = 6_000;
 
-export async function prepareHold(
-  subject: Subject,
+export async function prepareStop(
+  subject: GroupUnderRule,
   order: Order,
   group: Group,
   action: 'skip' | 'catchUp',
 ): Promise<Pick<Progress, 'quietMs' | 'positions'>> {
-  const state = await subject.world.target(order.target).view();
+  const state = await subject.deps.target(order.target).view();
   requireSteady(state, action);
   requireRuns(state, order.group);
   const positions = await requireSafeToStop(subject, order);
@@ -33,7 +33,7 @@ export async function prepareHold(
 }
 
 /** An action that uses these starts at `hold`, and brings the steps `drain` and `resume`. */
-export const holdSteps: Steps = { hold, stop, [RELEASE]: release };
+export const stopSteps: Steps = { hold, stop, [RELEASE]: release };
 
 async function hold(run: Run): Promise<Next> {
   await run.proceed(FRESH_MS, 'the target to answer');
@@ -43,7 +43,7 @@ async function hold(run: Run): Promise<Next> {
     sentence: 'Saved the settings to put back.',
     before: { ...change.from },
     progress: { change },
-    record: { heldSince: run.world.now() },
+    record: { heldSince: run.deps.now() },
   };
 }
 
@@ -69,7 +69,7 @@ async function stop(run: Run): Promise<Next> {
 }
 
 export interface Drained {
-  readonly subject: Subject;
+  readonly subject: GroupUnderRule;
   readonly snapshot: Snapshot;
   readonly group: Group;
 }
@@ -83,13 +83,13 @@ export async function whenDrained(
   const subject = await run.proceed(run.progress.timeouts.stopMs, 'the group to be empty with its commits still');
   const state = await run.target.view();
   if (!isSet(state, run.saved('change').to) && run.elapsedMs < SETTLE_MS) return WAIT;
-  requireHeld(run, state);
+  requireStopped(run, state);
   const { snapshot, group } = await readGroup(subject, topics);
   const seen = state.stopped && isEmpty(group) ? commitsOf(group) : undefined;
   return run.untilSteady(seen, run.saved('quietMs')) ?? then({ subject, snapshot, group });
 }
 
-export function requireHeld(run: Run, state: TargetState): void {
+export function requireStopped(run: Run, state: TargetState): void {
   requireNoDeployment(state);
   if (!isSet(state, run.saved('change').to)) throw changedByOthers();
 }
@@ -101,9 +101,9 @@ export function commitsOf(group: Group | undefined): string {
 /** It has no deadline and asks no permission: it is tried until it works. */
 async function release(run: Run): Promise<Next> {
   const change = run.saved('change');
-  const { sentence, ...anchored } = (await anchorOvertaken(run)) ?? {};
+  const { sentence, ...anchored } = (await commitLogStart(run)) ?? {};
   if (sentence) return { ...anchored, to: RELEASE, sentence };
-  const outcome = await takeBack(run, run.target, change);
+  const outcome = await revertChange(run, run.target, change);
   if (outcome === 'pending') return WAIT;
   const record = { heldSince: undefined };
   if (outcome === 'yielded') {
@@ -125,7 +125,11 @@ async function release(run: Run): Promise<Next> {
 }
 
 /** Reverts a change that may have been made only a moment ago. Nothing is owed to a target that is gone. */
-export async function takeBack(run: Run, target: Target, change: Change): ReturnType<Target['revert']> {
+export async function revertChange(
+  run: Run,
+  target: ManagedTarget,
+  change: Change,
+): ReturnType<ManagedTarget['revert']> {
   try {
     // A read from before our own write would look as if there were nothing to put back.
     if (run.elapsedMs < SETTLE_MS && !isSet(await target.view(change), change.to)) return 'pending';

@@ -1,6 +1,6 @@
 import type { ActionType } from '../../model/config';
 import { Refusal, TargetRefusal } from '../../model/refusal';
-import type { Change, Target, TargetState } from '../../targets/target';
+import type { Change, ManagedTarget, TargetState } from '../../targets/target';
 
 /** Lagwarden yields to a deployment and to a service that someone has turned off. */
 export function requireSteady(state: TargetState, ...actions: ActionType[]): void {
@@ -25,7 +25,7 @@ export function changedByOthers(): Refusal {
 }
 
 /** Undefined when the target has been deleted. */
-export async function viewOf(target: Target, change?: Change): Promise<TargetState | undefined> {
+export async function viewOf(target: ManagedTarget, change?: Change): Promise<TargetState | undefined> {
   return target.view(change).catch((error) => {
     if (error instanceof TargetRefusal && error.reason === 'target-missing') return undefined;
     throw error;

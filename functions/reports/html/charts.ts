@@ -5,7 +5,7 @@ import { exactClock } from '../../wording/figures';
 import { timeTicks } from './axes';
 import { html, type Markup } from './markup';
 
-export type Sample = readonly [time: number, value: number | null];
+export type ChartPoint = readonly [time: number, value: number | null];
 
 /** What all the charts of one incident share. */
 export interface Period {
@@ -20,7 +20,7 @@ export interface Series {
   readonly name: string;
   /** A class that gives it its colour and its dashes. */
   readonly look: 'lag' | 'input' | 'output';
-  readonly samples: readonly Sample[];
+  readonly samples: readonly ChartPoint[];
   /** For counts that jump from one value to the next. */
   readonly stepped?: boolean;
 }
@@ -108,7 +108,7 @@ function readouts(series: readonly Series[], word: Chart['word'], across: (time:
 }
 
 /** `floor` is the least value that fills the height, so that a healthy group's jitter looks as small as it is. */
-export function sparkline(samples: readonly Sample[], floor: number): Markup | undefined {
+export function sparkline(samples: readonly ChartPoint[], floor: number): Markup | undefined {
   const stride = Math.ceil(samples.length / SPARK.points);
   const kept = samples.filter((_, index) => (samples.length - 1 - index) % stride === 0);
   const [from, to] = [kept[0]?.[0], kept.at(-1)?.[0]];
@@ -124,7 +124,7 @@ export function sparkline(samples: readonly Sample[], floor: number): Markup | u
 type Point = readonly [x: number, y: number];
 
 /** An unknown value breaks the line. It is never drawn as zero, nor bridged. */
-function runsOf(samples: readonly Sample[], place: (time: number, value: number) => Point): Point[][] {
+function runsOf(samples: readonly ChartPoint[], place: (time: number, value: number) => Point): Point[][] {
   const runs: Point[][] = [[]];
   for (const [time, value] of samples) {
     if (value === null) runs.push([]);

@@ -8,7 +8,7 @@ import type { Tone } from '../overview';
 import type { Happening, PostMortem } from '../post-mortem';
 import { ENDINGS, HEADLINES } from '../sentences';
 import { countTicks, secondsTicks } from './axes';
-import { type Chart, type Period, percent, type Sample, timeChart } from './charts';
+import { type Chart, type ChartPoint, type Period, percent, timeChart } from './charts';
 import { html, type Markup } from './markup';
 
 const ENDING_TONES = { drained: 'fine', skipped: 'trouble', lost: 'danger', closed: 'idle' } as const;
@@ -87,7 +87,7 @@ function charts({ record: { latest }, points: timeline, events }: PostMortem): M
     alarm: [openedAt, Math.min(closed?.at ?? last, last)],
     actions: actions.filter(({ at }) => at <= last),
   };
-  const over = (pick: (point: TimelinePoint) => number | null): Sample[] =>
+  const over = (pick: (point: TimelinePoint) => number | null): ChartPoint[] =>
     timeline.map((point) => [point.time, pick(point)]);
   const draw = (chart: Chart) => timeChart(chart, period);
   const withTasks = timeline.some(({ tasks }) => tasks !== null);

@@ -11,14 +11,14 @@ import { type ECSClient, type Service as EcsService, UpdateServiceCommand } from
 import type { TargetConfig } from '../../model/config';
 import { TargetRefusal } from '../../model/refusal';
 import { changeTo, isEmpty, isOurs, requireAble, settingsToApply, settingsToRevert } from '../changes';
-import type { Change, Outcome, Restart, Settings, Target, TargetState } from '../target';
+import type { Change, ManagedTarget, Restart, Settings, TargetState, WriteOutcome } from '../target';
 import { limitsOf } from './limits';
 import { describeServices, primaryDeployment, serviceState, shortName } from './state';
 
 const DESIRED_COUNT = { ServiceNamespace: 'ecs', ScalableDimension: 'ecs:service:DesiredCount' } as const;
 const SUSPENDED: Settings = { minimum: 0, scaleInSuspended: true, scaleOutSuspended: true, scheduleSuspended: true };
 
-export class EcsServiceTarget implements Target {
+export class EcsServiceTarget implements ManagedTarget {
   private readonly name: string;
   private readonly resourceId: string;
 
@@ -71,7 +71,7 @@ export class EcsServiceTarget implements Target {
     await this.update({ forceNewDeployment: true });
   }
 
-  async apply(change: Change): Promise<Outcome> {
+  async apply(change: Change): Promise<WriteOutcome> {
     const state = await this.view();
     const unset = settingsToApply(change, state);
     if (!unset || isAutoScaled(state) !== touchesScaling(change)) return 'yielded';
@@ -92,7 +92,7 @@ export class EcsServiceTarget implements Target {
     return 'done';
   }
 
-  async revert(change: Change): Promise<Outcome> {
+  async revert(change: Change): Promise<WriteOutcome> {
     if (change.kind === 'stop') return this.startAgain(change);
     const state = await this.view(change);
     const { back, outcome } = settingsToRevert(change, state);
@@ -108,7 +108,7 @@ export class EcsServiceTarget implements Target {
   }
 
   /** The count goes back before Application Auto Scaling is so much as asked, so that only ECS can keep it at zero. */
-  private async startAgain(change: Change): Promise<Outcome> {
+  private async startAgain(change: Change): Promise<WriteOutcome> {
     const service = await this.describeService();
     const { tasks } = settingsToRevert(change, this.stateOf(service)).back;
     const { desiredCount = 0 } = service;

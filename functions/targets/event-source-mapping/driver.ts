@@ -9,11 +9,11 @@ import {
 } from '@aws-sdk/client-lambda';
 import { TargetRefusal } from '../../model/refusal';
 import { changeTo, isEmpty, requireAble, settingsToApply, settingsToRevert } from '../changes';
-import type { Change, Outcome, Restart, Settings, Target, TargetState } from '../target';
+import type { Change, ManagedTarget, Restart, Settings, TargetState, WriteOutcome } from '../target';
 
 const HIGHEST_MINIMUM_POLLERS = 200;
 
-export class EventSourceMappingTarget implements Target {
+export class EventSourceMappingTarget implements ManagedTarget {
   private readonly name: string;
   private readonly cannotRestart: string;
 
@@ -50,7 +50,7 @@ export class EventSourceMappingTarget implements Target {
     throw new TargetRefusal('target-cannot', this.cannotRestart);
   }
 
-  async apply(change: Change): Promise<Outcome> {
+  async apply(change: Change): Promise<WriteOutcome> {
     const mapping = await this.get();
     const state = this.stateOf(mapping);
     const unset = settingsToApply(change, state);
@@ -58,7 +58,7 @@ export class EventSourceMappingTarget implements Target {
     return this.update(mapping, unset);
   }
 
-  async revert(change: Change): Promise<Outcome> {
+  async revert(change: Change): Promise<WriteOutcome> {
     const mapping = await this.get();
     const { back, outcome } = settingsToRevert(change, this.stateOf(mapping));
     return (await this.update(mapping, back)) === 'pending' ? 'pending' : outcome;

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { TargetConfig } from '../../model/config';
 import { TargetRefusal } from '../../model/refusal';
 import { changeTo, requireAble, settingsToApply, settingsToRevert } from '../changes';
-import type { Change, Outcome, Restart, Target, TargetState } from '../target';
+import type { Change, ManagedTarget, Restart, TargetState, WriteOutcome } from '../target';
 
 const PAYLOAD_VERSION = 1;
 const MAX_QUOTED_LETTERS = 300;
@@ -32,7 +32,7 @@ const description = z.object({
 });
 type Description = z.infer<typeof description>;
 
-export class OwnFunctionTarget implements Target {
+export class OwnFunctionTarget implements ManagedTarget {
   private readonly name: string;
 
   constructor(
@@ -69,14 +69,14 @@ export class OwnFunctionTarget implements Target {
     if (now.deployment === deployment && now.desired > 0) await this.invoke({ step: 'restart', deployment });
   }
 
-  async apply(change: Change): Promise<Outcome> {
+  async apply(change: Change): Promise<WriteOutcome> {
     const state = await this.view();
     const unset = settingsToApply(change, state);
     if (unset?.tasks !== undefined) await this.invoke({ step: 'resize', tasks: unset.tasks, from: state.desired });
     return unset ? 'done' : 'yielded';
   }
 
-  async revert(change: Change): Promise<Outcome> {
+  async revert(change: Change): Promise<WriteOutcome> {
     const state = await this.view();
     const { back, outcome } = settingsToRevert(change, state);
     if (back.tasks !== undefined) await this.invoke({ step: 'resize', tasks: back.tasks, from: state.desired });

@@ -3,7 +3,7 @@
 
 import { waitFor } from '../../harness/wait';
 import { tolerating } from './moves';
-import { IDLE_PARTITION, PATIENTLY, Scene } from './scene';
+import { IDLE_PARTITION, PATIENTLY, SampleContext } from './scene';
 import type { Stage } from './stage';
 
 const LATE_RECORDS = 5;
@@ -11,7 +11,7 @@ const LATE_RECORDS = 5;
 type Stop = 'skip' | 'catchUp';
 
 export function refusedUntilCommitted(stage: Stage, action: Stop, { thenUndo = false } = {}) {
-  const scene = new Scene(stage, { name: `idle-${action}`, idlePartition: true, actions: tolerating(action) });
+  const scene = new SampleContext(stage, { name: `idle-${action}`, idlePartition: true, actions: tolerating(action) });
   async function prove() {
     await awaitReading(scene);
     await expectRefused(scene, { action }, IDLE_PARTITION);
@@ -35,7 +35,7 @@ export function refusedUntilCommitted(stage: Stage, action: Stop, { thenUndo = f
 
 export function resetToEarliest(stage: Stage, action: Stop) {
   const casting = { name: `earliest-${action}`, idlePartition: true, actions: tolerating(action) };
-  const scene = new Scene(stage, { ...casting, offsetReset: 'earliest' });
+  const scene = new SampleContext(stage, { ...casting, offsetReset: 'earliest' });
   async function prove() {
     await awaitReading(scene);
     await expectNoPaymentLost(scene, action);
@@ -44,7 +44,11 @@ export function resetToEarliest(stage: Stage, action: Stop) {
 }
 
 export function wokenDuringRestart(stage: Stage) {
-  const scene = new Scene(stage, { name: 'woken-restart', idlePartition: true, actions: () => ({ restart: {} }) });
+  const scene = new SampleContext(stage, {
+    name: 'woken-restart',
+    idlePartition: true,
+    actions: () => ({ restart: {} }),
+  });
   async function prove() {
     await hang(scene);
     const written = writeLateRecords(scene, (input) => input.forceNewDeployment);
@@ -66,7 +70,11 @@ export function wokenDuringRestart(stage: Stage) {
 }
 
 export function idleThroughRestart(stage: Stage) {
-  const scene = new Scene(stage, { name: 'idle-restart', idlePartition: true, actions: () => ({ restart: {} }) });
+  const scene = new SampleContext(stage, {
+    name: 'idle-restart',
+    idlePartition: true,
+    actions: () => ({ restart: {} }),
+  });
   async function prove() {
     await hang(scene);
     expect(await scene.carryOut({ action: 'restart' })).toMatchObject({ outcome: 'done', reason: 'restarted' });
@@ -77,17 +85,17 @@ export function idleThroughRestart(stage: Stage) {
 }
 
 /** From then on the consumer has a position on every partition, if only in its memory. */
-function awaitReading(scene: Scene) {
+function awaitReading(scene: SampleContext) {
   return waitFor(`${scene.group} to read`, () => scene.consumers.processed.size > 0, PATIENTLY);
 }
 
-async function hang(scene: Scene) {
+async function hang(scene: SampleContext) {
   await awaitReading(scene);
   await scene.consumers.running[0].set({ hung: true });
   scene.consumers.settings = { ...scene.consumers.settings, perRecordMs: 20 };
 }
 
-async function expectRefused(scene: Scene, request: object, partition: number) {
+async function expectRefused(scene: SampleContext, request: object, partition: number) {
   const changes = scene.service.history.length;
   const reply = await waitFor(
     `${scene.group} to be judged`,
@@ -104,7 +112,7 @@ async function expectRefused(scene: Scene, request: object, partition: number) {
   expect(scene.service.history).toHaveLength(changes);
 }
 
-async function expectNoPaymentLost(scene: Scene, action: Stop) {
+async function expectNoPaymentLost(scene: SampleContext, action: Stop) {
   const written = writeLateRecords(scene, (input) => input.desiredCount === 1 && scene.consumers.running.length === 0);
   const outcome = await scene.carryOut({ action });
   expect(outcome).toMatchObject({ outcome: 'done' });
@@ -115,7 +123,7 @@ async function expectNoPaymentLost(scene: Scene, action: Stop) {
 }
 
 /** They are written when Lagwarden has made all its checks, just before ECS hears its call. */
-function writeLateRecords(scene: Scene, isCall: (input) => boolean) {
+function writeLateRecords(scene: SampleContext, isCall: (input) => boolean) {
   return scene.stage.aws.inject({
     operation: 'UpdateService',
     when: ({ input }) => input.service === scene.group && isCall(input),
@@ -124,13 +132,13 @@ function writeLateRecords(scene: Scene, isCall: (input) => boolean) {
 }
 
 /** A commit past one last record shows that whatever came before it has been processed, or never will be. */
-async function readToTheEnd(scene: Scene) {
+async function readToTheEnd(scene: SampleContext) {
   await scene.drain();
   await scene.producers.payments.send(1, IDLE_PARTITION);
   await awaitCommit(scene);
 }
 
-function awaitCommit(scene: Scene) {
+function awaitCommit(scene: SampleContext) {
   const topic = scene.topics.payments;
   const atEnd = async () => {
     const { topics, committed } = await scene.read();

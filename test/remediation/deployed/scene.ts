@@ -28,10 +28,10 @@ export interface Casting {
   idlePartition?: boolean;
   /** Both what the consumers do and what the rule says. By default they reset to the latest, and it says nothing. */
   offsetReset?: 'earliest';
-  actions(scene: Scene): object;
+  actions(scene: SampleContext): object;
 }
 
-export class Scene {
+export class SampleContext {
   readonly group: string;
   /** The rule may declare `events` tolerant, and never `payments`. */
   readonly topics: { events: string; payments: string };

@@ -7,7 +7,7 @@ import type { Stack } from '../../harness/aws/stack';
 import { type LocalKafka, startKafka } from '../../harness/kafka/broker';
 import { waitFor } from '../../harness/wait';
 import { type ApiName, type Exchange, KafkaProxy } from '../../kafka/proxy';
-import type { Scene } from './scene';
+import type { SampleContext } from './scene';
 
 export const BRIDGE = 'bridge';
 
@@ -42,10 +42,10 @@ export class Stage {
   stack: Stack;
   /** The functions reach the broker through it. Producers and consumers do not. */
   proxy: KafkaProxy;
-  private scenes: Scene[] = [];
+  private scenes: SampleContext[] = [];
   private readonly traps = new Set<Trap>();
 
-  async open(scenes: Scene[]) {
+  async open(scenes: SampleContext[]) {
     this.scenes = scenes;
     await Promise.all([
       startKafka().then((kafka) => Object.assign(this, { kafka })),
