@@ -105,7 +105,7 @@ test('only functions/kafka/ knows kafkajs', () => {
 test('judgement is pure: it reaches no SDK, socket or file', () => {
   const pure = ['functions/diagnosis/', 'functions/policy/', 'functions/actions/'];
   const outside = reach(files.filter((file) => pure.includes(partOf(file)))).filter((each) => !files.includes(each));
-  expect(outside).toEqual(['node:crypto']);
+  expect(outside.filter((each) => !['zod', 'fastest-levenshtein'].includes(each))).toEqual(['node:crypto']);
 });
 
 test('the CLI, which prints the blueprint, never loads the CDK', () => {

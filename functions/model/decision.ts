@@ -39,12 +39,15 @@ export interface Approval {
   readonly before?: number;
 }
 
+/** What an action may need of a target. `stop` is to scale it to zero and back. */
+export type Ability = 'scale' | 'restart' | 'stop';
+
 /** The target as it is now, with what it can do. */
 export interface TargetView extends Service {
   /** A ceiling that is not ours to pass, such as Application Auto Scaling's maximum. */
   readonly maxTasks?: number;
-  /** The sentence that says why, for each action that this target cannot carry out. */
-  readonly cannot?: Readonly<Partial<Record<ActionType, string>>>;
+  /** The sentence that says why, for each ability that this target lacks. */
+  readonly cannot?: Readonly<Partial<Record<ActionType | Ability, string>>>;
 }
 
 /** All that the policy may know. */
