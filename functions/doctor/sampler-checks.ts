@@ -65,6 +65,6 @@ async function checkSampling(table: Table, { name, shards, sampleEveryMs }: Clus
 
 /** The remediator's check of each target reports that. */
 function ignoreMissing(error: Error): DoctorFinding[] {
-  if (error.name !== 'TargetRefusal') throw error;
+  if (error.name !== 'Refusal') throw error;
   return [];
 }

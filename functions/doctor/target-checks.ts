@@ -5,7 +5,7 @@ import type { Parameters } from '../aws/parameters';
 import { writesOf } from '../config/writes';
 import type { ActionType, Config, Rule, TargetConfig } from '../model/config';
 import { ruleFor } from '../model/matching';
-import { TargetRefusal } from '../model/refusal';
+import { Refusal } from '../model/refusal';
 import { SECOND } from '../model/time';
 import { targetKey } from '../targets';
 import type { ManagedTarget, TargetState } from '../targets/target';
@@ -63,7 +63,7 @@ async function checkTarget(
     const findings = judge(subject, state);
     return findings.length > 0 ? findings : [ok('target', subject, summaryOf(state))];
   } catch (error) {
-    if (!(error instanceof TargetRefusal)) throw error;
+    if (!(error instanceof Refusal)) throw error;
     return [
       failed(
         'target',

@@ -3,14 +3,10 @@
 import type { ActionType, Rule } from './config';
 import type { Ledger, Pause, Requester } from './ledger';
 import type { Plan } from './plan';
+import type { Reason } from './reasons';
+import { hasTrait } from './reasons';
 import type { Service } from './snapshot';
 import type { GroupStatus } from './status';
-
-export interface Reason {
-  /** Stable, in kebab case. */
-  readonly reason: string;
-  readonly sentence: string;
-}
 
 export interface Decision extends Reason {
   /**
@@ -20,8 +16,13 @@ export interface Decision extends Reason {
   readonly verdict: 'act' | 'propose' | 'wait' | 'refuse' | 'none';
   readonly plan?: Plan;
   /** Enabled actions that were passed over, and why. */
-  readonly passedOver: readonly (Reason & { readonly action: ActionType })[];
+  readonly passedOver: readonly PassedOver[];
 }
+
+export type PassedOver = Reason & { readonly action: ActionType };
+
+/** With a plan, the reason is why it should help. */
+export type Option = Reason & { readonly plan?: Plan };
 
 /** A manual invoke. Without `action` the policy chooses. */
 export interface ManualRequest {
@@ -80,4 +81,12 @@ export interface Situation {
 /** One look at whether a group's loans can go back. Without an obstacle they are not due yet. */
 export interface RevertCheck extends Requester {
   readonly obstacle?: Reason;
+}
+
+/** The passed-over actions whose reason the decision gives as its own, so that it need not be printed twice. */
+export function quotedBy(decision: Partial<Omit<Decision, 'reason'>> & { readonly reason: string }): PassedOver[] {
+  // The policy waits for a backlog that drains, whatever it passed over.
+  if (decision.verdict === 'wait' && decision.reason === 'draining') return [];
+  const same = decision.passedOver?.filter(({ reason }) => reason === decision.reason) ?? [];
+  return hasTrait(decision, 'shared') ? same : same.slice(0, 1);
 }

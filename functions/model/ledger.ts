@@ -2,6 +2,7 @@
 
 import type { ActionType, TargetConfig } from './config';
 import type { Plan } from './plan';
+import type { Reason } from './reasons';
 import type { OffsetRange } from './snapshot';
 
 export interface Ledger {
@@ -29,18 +30,10 @@ export interface ActionRecord {
   readonly lost?: readonly LostRange[];
   /** The step that it is at was still failing when an invocation ended. `starting` is that of a stopped target. */
   readonly failure?: { readonly error: string; readonly starting: boolean };
-  readonly finished?: {
-    readonly at: number;
-    readonly outcome: Outcome;
-    readonly reason: string;
-    readonly sentence: string;
-  };
+  readonly finished?: Reason & { readonly at: number; readonly outcome: Outcome };
 }
 
 export type LostRange = OffsetRange & Requester;
-
-/** The reason of an action that made its change, and failed because records may have gone unread meanwhile. */
-export const RECORDS_AT_RISK = 'records-at-risk';
 
 /** `refused` changed nothing. `rolled-back` put everything back. `failed` needs a person. */
 export type Outcome = 'done' | 'refused' | 'rolled-back' | 'failed';
@@ -102,7 +95,7 @@ export interface Pause {
 
 /** Whether its change was made, whatever that did to a partition with no commit. */
 export function isDone({ finished }: ActionRecord): boolean {
-  return finished?.outcome === 'done' || finished?.reason === RECORDS_AT_RISK;
+  return finished?.outcome === 'done' || finished?.reason === 'records-at-risk';
 }
 
 export function underWay(ledger: Ledger): ActionRecord | undefined {

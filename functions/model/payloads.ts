@@ -1,9 +1,10 @@
 // What the remediator is sent by people and by the deploy guard, and what it answers. All of it is plain JSON.
 
 import type { ActionType } from './config';
-import type { Decision, Reason } from './decision';
+import type { Decision } from './decision';
 import type { Outcome } from './ledger';
 import type { Plan } from './plan';
+import type { Reason } from './reasons';
 
 interface GroupInvoke {
   /** May be left out when there is one cluster. */

@@ -3,9 +3,9 @@
 import type { Diagnosis, Rule } from '../model/config';
 import { hash } from '../model/hash';
 import { isDone } from '../model/ledger';
+import { hasTrait } from '../model/reasons';
 import type { GroupStatus, Incident } from '../model/status';
 import { DAY } from '../model/time';
-import { isExpectedWait } from '../policy/waiting';
 import { describePlan, ENDINGS, HEADLINES } from '../reports/sentences';
 import type { Memory } from '../store/notification-log';
 import { duration } from '../wording/figures';
@@ -96,7 +96,7 @@ function noteObstacles(view: GroupView, incident: Incident | undefined, told: Ma
   const blocked = revertCheck?.obstacle !== undefined;
   note(REVERT_BLOCKED, blocked, revertible(view).length === 0 || (revertCheck !== undefined && !blocked));
   // Tasks that keep dying are missing in one sample and being measured in the next, and that is one wait.
-  const between = decision === undefined || ['measuring', 'settling'].includes(decision.reason);
+  const between = decision === undefined || decision.reason === 'measuring' || decision.reason === 'settling';
   const acting = actions.some(({ finished }) => !finished);
   note(WAITING, isObstructed(view), !incident || acting || !(between || isObstructed(view)));
 
@@ -107,7 +107,7 @@ function noteObstacles(view: GroupView, incident: Incident | undefined, told: Ma
 
 function isObstructed({ decision, rule }: GroupView): boolean {
   if (decision?.verdict !== 'wait' || rule?.mode === 'observe') return false;
-  return decision.plan?.type !== 'return' && !isExpectedWait(decision);
+  return decision.plan?.type !== 'return' && !hasTrait(decision, 'expected');
 }
 
 /** The cluster's own page speaks for these, so that one broker does not wake seventy teams. */

@@ -2,9 +2,11 @@
 
 import { isUnprompted, triedInIncident } from '../actions/tried';
 import type { Actions, ActionType } from '../model/config';
-import type { Decision, Reason, Situation } from '../model/decision';
+import type { Decision, Option, PassedOver, Situation } from '../model/decision';
 import { isDone } from '../model/ledger';
 import type { Plan } from '../model/plan';
+import type { Reason } from '../model/reasons';
+import { hasTrait, isPermanent } from '../model/reasons';
 import { causeOf } from '../model/status';
 import {
   coolingDown,
@@ -16,10 +18,9 @@ import {
   unsafe,
   unsettled,
 } from './guards';
-import { type Option, PLANNERS } from './plans';
+import { PLANNERS } from './plans';
 import { fitting } from './playbook';
 import { dueRevert, externalChange } from './reverts';
-import { isLasting, lacksCommit } from './waiting';
 
 export function decide(situation: Situation): Decision {
   const { status, rule, request } = situation;
@@ -70,13 +71,13 @@ function choose(situation: Situation, enabled: readonly ActionType[]): Decision 
   const obstacle = unsafe(situation) ?? forbidden(situation) ?? (request ? undefined : unsettled(situation));
   if (obstacle) return verdict(obstacle.reason === 'target-at-zero' ? 'refuse' : 'wait', obstacle);
 
-  const passedOver: Decision['passedOver'][number][] = [];
+  const passedOver: PassedOver[] = [];
   for (const action of enabled) {
     const option: Option = gentlerFirst(action, passedOver) ?? optionFor(situation, action);
     if (!option.plan) {
       // A standby that is reading this incident's backlog has been tried, and was not enough.
       const tried = option.reason === 'standby-busy' && triedInIncident(situation, 'catchUp').some(isDone);
-      if (!isLasting(option) && !tried) return { ...verdict('wait', option), passedOver };
+      if (!isPermanent(option) && !tried) return { ...verdict('wait', option), passedOver };
       passedOver.push({ action, ...option });
       continue;
     }
@@ -89,9 +90,11 @@ function choose(situation: Situation, enabled: readonly ActionType[]): Decision 
   if (causeOf(status) === 'catching-up') return { ...verdict('wait', DRAINING), passedOver };
   const coming = passedOver.find(({ reason }) => reason === 'not-old-enough');
   if (coming) return { ...verdict('wait', coming), passedOver };
-  const [first] = passedOver;
-  const shared = passedOver.every(({ sentence }) => sentence === first?.sentence) ? first : undefined;
-  const reason = passedOver.find(lacksCommit) ?? shared ?? NOTHING_LEFT;
+  const [first, ...others] = passedOver;
+  const shared = others.every((other) => other.reason === first?.reason && hasTrait(other, 'shared'))
+    ? first
+    : undefined;
+  const reason = passedOver.find((passed) => hasTrait(passed, 'no-commit')) ?? shared ?? NOTHING_LEFT;
   return { ...verdict('refuse', reason), passedOver };
 }
 
@@ -102,7 +105,7 @@ const NOTHING_LEFT: Reason = { reason: 'nothing-left', sentence: 'None of the en
 
 /** `degrade` needs no commit, and must not shed events only because the action that would have kept them does. */
 function gentlerFirst(action: ActionType, passedOver: Decision['passedOver']): Reason | undefined {
-  const blocked = action === 'degrade' ? passedOver.find(lacksCommit) : undefined;
+  const blocked = action === 'degrade' ? passedOver.find((passed) => hasTrait(passed, 'no-commit')) : undefined;
   return (
     blocked && { reason: 'gentler-first', sentence: `Only a missing commit stands in the way of ${blocked.action}.` }
   );
@@ -170,7 +173,7 @@ function revertBlocked(situation: Situation, { plan }: Option): Reason | undefin
 /** The mode and the alarm gate decide whether a plan is carried out or only shown. */
 function permitted({ rule, request, alarm }: Situation, option: Option): Decision {
   if (rule.mode === 'observe') {
-    const observing = {
+    const observing: Option = {
       ...option,
       reason: 'observe-mode',
       sentence: `Not done, as the rule only observes: ${option.sentence}`,

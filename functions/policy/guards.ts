@@ -3,8 +3,9 @@
 import { isUnprompted, tried, triedInIncident } from '../actions/tried';
 import { type Disruption, describeExpiry, describeRisk, longestStopMs } from '../diagnosis/offset-reset';
 import type { ActionLimits, ActionType } from '../model/config';
-import type { Reason, Situation } from '../model/decision';
-import { overrideOf, RECORDS_AT_RISK, underWay } from '../model/ledger';
+import type { Situation } from '../model/decision';
+import { overrideOf, underWay } from '../model/ledger';
+import type { Reason } from '../model/reasons';
 import type { GroupStatus } from '../model/status';
 import { DAY } from '../model/time';
 import { clock, duration, plural } from '../wording/figures';
@@ -86,7 +87,7 @@ export function isGone({ diagnosis, lag, coverage, members }: GroupStatus): bool
 export function stopTimedOut(situation: Situation): Reason | undefined {
   const stops = [...triedInIncident(situation, 'skip'), ...triedInIncident(situation, 'catchUp')];
   // A stop that cost records says so in place of any other reason.
-  const late = stops.find(({ finished }) => finished?.reason === 'timed-out' || finished?.reason === RECORDS_AT_RISK);
+  const late = stops.find(({ finished }) => finished?.reason === 'timed-out' || finished?.reason === 'records-at-risk');
   if (!late || isUnprompted(situation)) return undefined;
   return {
     reason: 'stop-timed-out',
@@ -140,7 +141,7 @@ export function shortHanded(situation: Situation): Reason | undefined {
   const desired = target?.desired ?? 0;
   const expected = tasks && !target?.selfScaling ? Math.floor(members / tasks) * desired : Math.min(members, desired);
   const recent = status.time - (status.incident?.resizedAt ?? Number.NEGATIVE_INFINITY) < rule.timeouts.startMs;
-  const settling = { reason: 'settling', sentence: "Waiting to see the effect of someone else's resize." };
+  const settling: Reason = { reason: 'settling', sentence: "Waiting to see the effect of someone else's resize." };
   return tasksMissing(situation, Math.max(1, expected)) ?? (recent || isUnsampled(situation) ? settling : undefined);
 }
 

@@ -4,17 +4,14 @@
 import { capacityOf, fleetOf, tasksToDrain } from '../actions/scale/sizing';
 import { isUnprompted, tried, triedInIncident } from '../actions/tried';
 import type { Actions, ActionType } from '../model/config';
-import type { Reason, Situation } from '../model/decision';
+import type { Option, Situation } from '../model/decision';
 import { isSameGroup, overrideOf } from '../model/ledger';
-import type { Plan } from '../model/plan';
+import type { Reason } from '../model/reasons';
 import type { TopicStatus } from '../model/status';
 import { causeOf } from '../model/status';
 import { isAutoScaled } from '../targets';
 import { duration, plural, rate } from '../wording/figures';
 import { isUnsampled, tasksMissing } from './guards';
-
-/** With a plan, the reason is why it should help. */
-export type Option = Reason & { readonly plan?: Plan };
 
 type Planner<Type extends ActionType> = (situation: Situation, settings: NonNullable<Actions[Type]>) => Option;
 
@@ -80,7 +77,7 @@ function scale(situation: Situation, { maxTasks, drainWithinMs }: NonNullable<Ac
 function scalingRuledOut(situation: Situation, desired: number): Reason | undefined {
   const { status, rule } = situation;
   const returns = triedInIncident(situation, 'return').filter(({ plan }) => plan.loan === 'tasks');
-  const yielded = {
+  const yielded: Reason = {
     reason: 'count-changed',
     sentence: 'Someone else has changed the task count, and it is theirs for this incident.',
   };

@@ -3,14 +3,14 @@
 import { fewest, fleetOf } from '../actions/scale/sizing';
 import { triedByGroup } from '../actions/tried';
 import type { Diagnosis } from '../model/config';
-import type { Decision, Reason, Situation } from '../model/decision';
+import type { Decision, Option, Situation } from '../model/decision';
 import { isDone, isSameGroup, overrideOf, type ParameterOverride, type TaskOverride } from '../model/ledger';
+import type { Reason } from '../model/reasons';
 import type { GroupStatus } from '../model/status';
 import { causeOf } from '../model/status';
 import { isAutoScaled } from '../targets';
 import { plural, rate } from '../wording/figures';
 import { partial, stale, unreadable } from './guards';
-import type { Option } from './plans';
 
 /** The group is reading as fast as it can, so its output is its capacity. */
 const SATURATED: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition', 'slowed'];
@@ -155,7 +155,7 @@ function revertParameter(situation: Situation, { kind }: ParameterOverride): Opt
   const { status, rule, now } = situation;
   const last = triedByGroup(situation, kind).findLast(isDone);
   const before = last?.plan.output;
-  const inForce = { reason: 'loan-needed', sentence: `The ${kind} stays until the incident is over.` };
+  const inForce: Reason = { reason: 'loan-needed', sentence: `The ${kind} stays until the incident is over.` };
   if (last?.manual && now - last.startedAt < rule.windowMs) return inForce;
   if (!status.incident || status.incident.closed) {
     return {

@@ -2,10 +2,10 @@
 
 import type { Decision, Situation } from '../model/decision';
 import { enablingAction, isSameGroup } from '../model/ledger';
+import { isPermanent } from '../model/reasons';
 import { Refusal, reasonFor } from '../model/refusal';
 import type { GroupStatus } from '../model/status';
 import { decide } from '../policy/decide';
-import { isLasting } from '../policy/waiting';
 import { recordIfNew } from '../store/journal';
 import type { StoredLedger } from '../store/ledgers';
 import type { Dependencies } from './dependencies';
@@ -43,7 +43,7 @@ export async function decideAndStart(
   } catch (error) {
     const why = reasonFor(error);
     const action = enablingAction(order.plan.type);
-    if (!action || !isLasting(why)) return { decision: { ...decision, verdict: 'wait', ...why } };
+    if (!action || !isPermanent(why)) return { decision: { ...decision, verdict: 'wait', ...why } };
     if (situation.request?.action) return { decision: { ...decision, verdict: 'refuse', ...why } };
     return decideAndStart(deps, state, { ...situation, refused: { ...situation.refused, [action]: why } }, requestedBy);
   }

@@ -5,6 +5,7 @@ import { show } from '../fields/problems';
 import type { Rule } from '../model/config';
 import type { Decision } from '../model/decision';
 import type { ManualResponse } from '../model/payloads';
+import type { Reason, ReasonCode } from '../model/reasons';
 import { reasonFor } from '../model/refusal';
 import type { OffsetRange } from '../model/snapshot';
 import type { Dependencies } from './dependencies';
@@ -63,7 +64,7 @@ async function consider(
 
   const { target } = rule;
   if (!target) return refuse('no-target', 'The rule has no target to stop.');
-  const why = {
+  const why: Reason = {
     reason: 'undo',
     sentence: `The group goes back to where skip ${undo} found it, and reads again all that followed.`,
   };
@@ -126,7 +127,7 @@ async function outcomeOf(running: Running, { plan, passedOver }: Decision): Prom
   return { status: 'under-way', reason: 'under-way', sentence, ...about };
 }
 
-function refuse(reason: string, sentence: string): Considered {
+function refuse(reason: ReasonCode, sentence: string): Considered {
   return { decision: { verdict: 'refuse', reason, sentence, passedOver: [] } };
 }
 

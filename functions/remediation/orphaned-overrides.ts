@@ -1,7 +1,8 @@
 // The loans that the policy will never be asked about, because their group or their rule is not what it was.
 
-import type { Reason, RevertCheck } from '../model/decision';
+import type { RevertCheck } from '../model/decision';
 import { enablingAction, type Ledger, type Override, type Requester } from '../model/ledger';
+import type { Reason } from '../model/reasons';
 import { isGone } from '../policy/guards';
 import type { ReconcileState } from './reconcile-state';
 import { runsOn } from './runner/permission';
@@ -18,7 +19,7 @@ export function revertsDue(state: ReconcileState, ledger: Ledger): Order<PlanOf<
 
 /** Borrowers that have no status, in a cluster that is not seen in full: whether they are gone cannot be told. */
 export function unwatched(state: ReconcileState, { loans }: Ledger): RevertCheck[] {
-  const obstacle = { reason: 'stale-data', sentence: 'The sampler has not reported on the group.' };
+  const obstacle: Reason = { reason: 'stale-data', sentence: 'The sampler has not reported on the group.' };
   return loans
     .flatMap((override) => (override.kind === 'standby' ? [] : override.borrowers))
     .filter((requester) => !state.statusOf(requester) && !state.seesAllOf(requester.cluster))

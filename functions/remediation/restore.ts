@@ -3,7 +3,8 @@
 
 import { type ActionRecord, type Ledger, type Override, type Requester, underWay } from '../model/ledger';
 import type { RestoreResponse, Unreverted } from '../model/payloads';
-import { messageOf, Refusal } from '../model/refusal';
+import type { Reason } from '../model/reasons';
+import { isRefusal, messageOf } from '../model/refusal';
 import { describeOverride, describePlan } from '../reports/sentences';
 import { readLedgerItem, readLedgerItems, type StoredLedger } from '../store/ledgers';
 import { targetKey } from '../targets';
@@ -96,13 +97,13 @@ async function settle(
     const [borrower = { cluster: '', group: '' }] = orphan.borrowers.filter((each) => isIn(restoration, each));
     const ownClaimOnly = isNarrowed(restoration);
     const what = ownClaimOnly ? `What is held for ${borrower.group}` : 'Everything that is held';
-    const why = { reason: 'restore', sentence: `${what} is being put back.` };
+    const why: Reason = { reason: 'restore', sentence: `${what} is being put back.` };
     const order = revertOf(item.ledger, orphan, borrower, why, restoration.requestedBy);
     const forced = { leaveStandby: restoration.leaveStandby ?? false, ownClaimOnly };
     const running = await start(deps, item, { ...order, forced });
     return await running.carryOn();
   } catch (error) {
-    return error instanceof Refusal && error.reason === 'target-busy' ? undefined : { error: messageOf(error) };
+    return isRefusal(error, 'target-busy') ? undefined : { error: messageOf(error) };
   }
 }
 

@@ -1,5 +1,7 @@
 // The story of one incident, from its record and from what the journal says was decided and done.
 
+import { quotedBy } from '../model/decision';
+import { hasTrait } from '../model/reasons';
 import type { OffsetRange } from '../model/snapshot';
 import type { IncidentRecord, TimelinePoint } from '../store/incident-record';
 import type { JournalEntry } from '../store/journal';
@@ -29,16 +31,6 @@ export interface Happening {
   readonly label?: string;
 }
 
-/** Waits that follow every action. They explain nothing. */
-const ROUTINE_WAITS = [
-  'settling',
-  'measuring',
-  'draining',
-  'tasks-starting',
-  'action-under-way',
-  'target-busy',
-  'alarm-not-on',
-];
 const MOVES_OFFSETS = ['skip', 'catchUp', 'undo'];
 const MIN_LEAD_UP_POINTS = 5;
 
@@ -122,7 +114,7 @@ function byAction(entries: readonly JournalEntry[]): Steps[] {
 /** After an action, the deployment that is waited for is our own. */
 function isRoutine({ at, reason }: JournalEntry, actions: readonly Steps[]): boolean {
   return (
-    ROUTINE_WAITS.includes(reason) || (reason === 'deployment-under-way' && actions.some(([first]) => first.at < at))
+    hasTrait({ reason }, 'routine') || (reason === 'deployment-under-way' && actions.some(([first]) => first.at < at))
   );
 }
 
@@ -145,18 +137,12 @@ function changesOfDiagnosis({ timeline, latest: { incident } }: IncidentRecord):
     .map(({ time, diagnosis }) => happening(time, 'diagnosis', capitalised(HEADLINES[diagnosis])));
 }
 
-function inaction({ at, verdict, plan, sentence, passedOver = [] }: JournalEntry): Happening {
+function inaction(entry: JournalEntry): Happening {
+  const { at, verdict, plan, sentence, passedOver = [] } = entry;
   const title =
     verdict === 'propose' && plan ? `Would ${describePlan(plan)}` : verdict === 'wait' ? 'Waited' : 'No action';
-  return happening(
-    at,
-    'decision',
-    title,
-    sentence,
-    ...passedOver
-      .filter((passed) => passed.sentence !== sentence)
-      .map((passed) => `Not ${passed.action}: ${passed.sentence}`),
-  );
+  const others = passedOver.filter((passed) => !quotedBy(entry).includes(passed));
+  return happening(at, 'decision', title, sentence, ...others.map((each) => `Not ${each.action}: ${each.sentence}`));
 }
 
 function actionTaken(steps: Steps): Happening {

@@ -1,7 +1,7 @@
 // The record of every decision and step: who or what asked, why, before and after.
 
 import { createHash } from 'node:crypto';
-import type { Decision, Reason } from '../model/decision';
+import type { Decision } from '../model/decision';
 import type { LostRange, Outcome, Requester } from '../model/ledger';
 import type { Plan } from '../model/plan';
 import type { OffsetRange } from '../model/snapshot';
@@ -19,7 +19,7 @@ const RANGES_PER_ENTRY = 1000;
 /** What a step changed, such as `{ tasks: 4 }`. */
 export type Facts = Readonly<Record<string, string | number | boolean>>;
 
-export interface JournalEntry extends Reason {
+export interface JournalEntry {
   /** Writing an entry with the same `at` and `id` again changes nothing. Entries of one moment sort by it. */
   readonly id: string;
   readonly at: number;
@@ -30,6 +30,9 @@ export interface JournalEntry extends Reason {
   readonly requestedBy: string;
   /** A `decision` has a `verdict`. A `step` and an `outcome` belong to an `action`. */
   readonly kind: 'decision' | 'step' | 'outcome';
+  /** A reason code or, for a step, its name. */
+  readonly reason: string;
+  readonly sentence: string;
   readonly verdict?: Decision['verdict'];
   readonly passedOver?: Decision['passedOver'];
   readonly action?: string;

@@ -1,8 +1,8 @@
 // One item for each target that was ever acted on. It holds the lease too, so that each write proves the lease.
 
 import type { Actions, Timeouts } from '../model/config';
-import type { Reason } from '../model/decision';
 import type { Ledger, Outcome, Requester } from '../model/ledger';
+import type { Reason } from '../model/reasons';
 import type { Commit, OffsetRange } from '../model/snapshot';
 import { targetKey } from '../targets';
 import type { Change, Restart } from '../targets/target';

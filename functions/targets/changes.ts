@@ -1,7 +1,7 @@
 // What every kind of target checks before it plans, and which settings it may then write. No AWS service here has a
 // compare-and-set, so each write follows a read as closely as it can.
 
-import { TargetRefusal } from '../model/refusal';
+import { Refusal } from '../model/refusal';
 import { type Change, isSet, type Settings, type TargetState } from './target';
 
 type Name = keyof Settings;
@@ -11,16 +11,16 @@ const ACTION_NEEDING = { resize: 'scale', stop: 'skip', restart: 'restart' } as 
 /** `name` is the target as a sentence's subject. */
 export function requireAble(name: string, state: TargetState, kind: Change['kind'] | 'restart', tasks = 0): void {
   const cannot = kind === 'start' ? state.cannotStart : state.cannot?.[ACTION_NEEDING[kind]];
-  if (cannot) throw new TargetRefusal('target-cannot', cannot);
-  if (state.deploying) throw new TargetRefusal('target-deploying', `${name} is being deployed.`);
+  if (cannot) throw new Refusal('target-cannot', cannot);
+  if (state.deploying) throw new Refusal('target-deploying', `${name} is being deployed.`);
   if (kind === 'start' && (state.desired > 0 || !state.stopped)) {
-    throw new TargetRefusal('target-running', `${name} is already running, and a standby must be stopped.`);
+    throw new Refusal('target-running', `${name} is already running, and a standby must be stopped.`);
   }
   if (kind !== 'start' && state.desired === 0) {
-    throw new TargetRefusal('target-at-zero', `${name} is stopped, and Lagwarden leaves alone what someone stopped.`);
+    throw new Refusal('target-at-zero', `${name} is stopped, and Lagwarden leaves alone what someone stopped.`);
   }
   if (state.maxTasks !== undefined && tasks > state.maxTasks) {
-    throw new TargetRefusal('target-cannot', `${name} has a maximum of ${state.maxTasks}, so it cannot run ${tasks}.`);
+    throw new Refusal('target-cannot', `${name} has a maximum of ${state.maxTasks}, so it cannot run ${tasks}.`);
   }
 }
 

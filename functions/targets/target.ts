@@ -50,7 +50,7 @@ export interface TargetState extends TargetView {
   readonly discoverable?: boolean;
 }
 
-/** Throws `TargetRefusal` for what cannot be done, and the SDK's error when it is unknown what happened. */
+/** Throws `Refusal` for what cannot be done, and the SDK's error when it is unknown what happened. */
 export interface ManagedTarget {
   /**
    * With a change, it asks only the APIs that the change needs, so that no other can stand in the way of putting it

@@ -91,7 +91,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'waiting for a task that is being replaced',
     8,
     { action: 'degrade', world: 'a task is being replaced' },
-    without('policy/waiting.ts', "'no-members',", "'no-members', 'tasks-not-running',"),
+    without('model/reasons.ts', "'tasks-not-running': ['transient'", "'tasks-not-running': ['permanent'"),
     never('policy/decide.ts', 'HARSH.includes(action)'),
   ],
   [

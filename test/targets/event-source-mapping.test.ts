@@ -88,7 +88,7 @@ test.each([
 ] as const)('%s is refused', async (_, options, plan, words) => {
   const { target } = setUp(options);
   await expect(target[plan](6)).rejects.toMatchObject({
-    name: 'TargetRefusal',
+    name: 'Refusal',
     message: expect.stringContaining(words),
   });
   expect(aws.calls.filter(({ operation }) => operation.startsWith('Update'))).toEqual([]);

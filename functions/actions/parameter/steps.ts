@@ -1,7 +1,7 @@
 // `boost` and `degrade`: set a parameter that the consumers read, and restart them if they read it only at the start.
 
 import { isSameGroup, overrideOf, type ParameterOverride } from '../../model/ledger';
-import { isUnreadable, objectionOf, Refusal, reasonFor } from '../../model/refusal';
+import { isRefusal, objectionOf, Refusal, reasonFor } from '../../model/refusal';
 import { parameterClaims } from '../../remediation/runner/admission';
 import type { Action, Run } from '../../remediation/runner/run';
 import { FRESH_MS, type Next, type PlanOf } from '../../remediation/runner/step';
@@ -82,7 +82,7 @@ async function set(run: Run<ParameterPlan>): Promise<Next> {
 /** The parameter is set by now, so the action has happened even if the restart does not. */
 async function unlessRefused(run: Run<ParameterPlan>, step: () => Promise<Next>): Promise<Next> {
   return step().catch((error) => {
-    if (isUnreadable(error)) throw error;
+    if (isRefusal(error, 'unreadable')) throw error;
     return done(run, `, but did not restart the consumers. ${reasonFor(error).sentence}`);
   });
 }

@@ -11,9 +11,9 @@ import {
   type TaskOverride,
 } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
+import { hasTrait } from '../../model/reasons';
 import { failureOf, Refusal } from '../../model/refusal';
 import { MINUTE } from '../../model/time';
-import { lacksCommit } from '../../policy/waiting';
 import type { Dependencies } from '../../remediation/dependencies';
 import type { Start } from '../../remediation/runner/bookkeeping';
 import type { Run, Steps } from '../../remediation/runner/run';
@@ -80,7 +80,7 @@ export async function prepareRevert(
     return { ...start, positions };
   } catch (error) {
     // A restore needs no broker. Only one that has seen a partition with no commit waits.
-    if (forced && !lacksCommit(failureOf(error))) return start;
+    if (forced && !hasTrait(failureOf(error), 'no-commit')) return start;
     throw error;
   }
 }

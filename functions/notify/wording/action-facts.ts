@@ -1,6 +1,6 @@
 // What people should hear of a group's actions, and of what those left changed.
 
-import { type ActionRecord, isDone, type Override, RECORDS_AT_RISK, type StandbyOverride } from '../../model/ledger';
+import { type ActionRecord, isDone, type Override, type StandbyOverride } from '../../model/ledger';
 import { DAY, MINUTE } from '../../model/time';
 import { describeAction } from '../../reports/sentences';
 import { plural } from '../../wording/figures';
@@ -26,7 +26,7 @@ export function actionFacts({ actions, now }: GroupView): Fact[] {
         if (restarts < 2) return [{ key: `action:${id}`, urgency: 'notice', headline, action }];
         return [{ key: `action:${id}`, urgency: 'page', headline: `restarted ${restarts} times in a week`, action }];
       }
-      if (finished.reason === RECORDS_AT_RISK) return [unreadFact(action)];
+      if (finished.reason === 'records-at-risk') return [unreadFact(action)];
       // Whoever asked by hand has had the refusal as the answer.
       if (finished.outcome === 'refused' && manual) return [];
       // An action that is retried every minute with the same result is one piece of news.

@@ -2,10 +2,9 @@
 
 import { longestStopMs } from '../../diagnosis/offset-reset';
 import type { Rule } from '../../model/config';
-import { RECORDS_AT_RISK } from '../../model/ledger';
 import type { Plan } from '../../model/plan';
+import { hasTrait } from '../../model/reasons';
 import type { GroupStatus } from '../../model/status';
-import { lacksCommit } from '../../policy/waiting';
 import { describePlan } from '../../reports/sentences';
 import { targetKey } from '../../targets';
 import { clock, duration, exact, exactClock } from '../../wording/figures';
@@ -20,7 +19,7 @@ const MAX_TOPICS = 12;
 
 export function repairSteps(news: Notification, view: GroupView, commands: Commands): PageStep[] {
   const failed = news.actions.filter(({ finished }) => finished?.outcome === 'failed');
-  const unread = failed.filter(({ finished }) => finished?.reason === RECORDS_AT_RISK);
+  const unread = failed.filter(({ finished }) => finished?.reason === 'records-at-risk');
   const stuck = stuckActions(view);
   const obstacle = news.overdue ? view.revertCheck?.obstacle : undefined;
   const steps: PageStep[] = [];
@@ -33,7 +32,7 @@ export function repairSteps(news: Notification, view: GroupView, commands: Comma
     steps.push({ text, command: commands.history() });
   }
   // A restore does not look at Kafka, so it would rebalance the group past the very partition that the wait is for.
-  const risky = (view.status?.unanchored ?? 0) > 0 || (obstacle !== undefined && lacksCommit(obstacle));
+  const risky = (view.status?.unanchored ?? 0) > 0 || (obstacle !== undefined && hasTrait(obstacle, 'no-commit'));
   if (stuck.length > 0 || (!risky && (failed.length > unread.length || obstacle))) {
     const what = stuck.length > 0 || !obstacle ? 'Put' : 'If the group no longer needs it, put';
     const text = `${what} back what Lagwarden still holds for this group, under your own credentials:`;

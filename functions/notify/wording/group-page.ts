@@ -1,6 +1,7 @@
 // The words of a message about one group, in the order in which someone just woken needs them.
 
-import { type ActionRecord, isSameGroup, RECORDS_AT_RISK } from '../../model/ledger';
+import { quotedBy } from '../../model/decision';
+import { type ActionRecord, isSameGroup } from '../../model/ledger';
 import type { OffsetRange } from '../../model/snapshot';
 import type { GroupStatus, Incident, PartitionStatus } from '../../model/status';
 import {
@@ -118,7 +119,7 @@ function unread(view: GroupView, news: Notification, own: readonly ActionRecord[
     (action) => news.actions.includes(action) || action.startedAt >= (news.incident?.openedAt ?? Infinity),
   );
   return [...own, ...others]
-    .filter(({ finished }) => finished?.reason === RECORDS_AT_RISK)
+    .filter(({ finished }) => finished?.reason === 'records-at-risk')
     .slice(-MAX_TOPICS)
     .flatMap(({ lost, group, startedAt }) => {
       const cause = `MAY BE UNREAD after the action of ${clock(startedAt)}${group === view.group ? '' : ` for ${group}`}`;
@@ -214,7 +215,7 @@ function decided({ decision, rule, actions, status }: GroupView): string[] {
     none: 'No action: ',
   };
   return [
-    ...(passedOver.some((passed) => passed.sentence === sentence) ? [] : [openings[verdict] + sentence]),
+    ...(quotedBy(decision).length > 0 ? [] : [openings[verdict] + sentence]),
     ...passedOver.map((passed) => `Will not ${passed.action}: ${passed.sentence}`),
   ];
 }

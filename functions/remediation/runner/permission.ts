@@ -74,8 +74,8 @@ function requireTolerance({ actions }: Rule, plan: Plan): void {
   if (plan.type !== 'skip' && plan.type !== 'catchUp') return;
   const [key, reason, tolerant] =
     plan.type === 'skip'
-      ? ['dropTolerant', 'not-drop-tolerant', actions.skip?.dropTolerant]
-      : ['reorderTolerant', 'not-reorder-tolerant', actions.catchUp?.reorderTolerant];
+      ? (['dropTolerant', 'not-drop-tolerant', actions.skip?.dropTolerant] as const)
+      : (['reorderTolerant', 'not-reorder-tolerant', actions.catchUp?.reorderTolerant] as const);
   const topic = plan.topics.find((name) => !tolerant?.includes(name));
   if (topic !== undefined) throw new Refusal(reason, `The rule does not name the topic ${topic} in ${key}.`);
 }

@@ -2,9 +2,9 @@
 
 import { prepareRevert } from '../../actions/revert/steps';
 import { actionFor, stepsFor } from '../../actions/steps';
-import type { Reason } from '../../model/decision';
 import { type ActionRecord, underWay } from '../../model/ledger';
-import { isUnreadable, messageOf, Refusal, reasonFor } from '../../model/refusal';
+import type { Reason } from '../../model/reasons';
+import { isRefusal, messageOf, Refusal, reasonFor } from '../../model/refusal';
 import type { StoredLedger } from '../../store/ledgers';
 import type { Dependencies } from '../dependencies';
 import { CHECK_RESETS, checkingResets, checkResets } from '../shared-steps/check-resets';
@@ -110,7 +110,7 @@ async function tryStep(deps: Dependencies, lease: Lease, attempt: Attempt): Prom
   const run = new Run(deps, lease.item, record, progress, attempt);
   const stepped = await takeStep(run).catch((error) => {
     // One failed look is no reason to give up a stop. The step looks again until its deadline.
-    if (isUnreadable(error)) throw error;
+    if (isRefusal(error, 'unreadable')) throw error;
     return givenUp(run, reasonFor(error));
   });
   const next = checkingResets(run, stepped);

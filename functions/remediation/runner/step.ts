@@ -3,9 +3,10 @@
 
 import { createHash } from 'node:crypto';
 import type { TargetConfig } from '../../model/config';
-import type { Decision, Reason } from '../../model/decision';
+import type { Decision } from '../../model/decision';
 import type { ActionRecord, Ledger, Outcome, Override, Requester } from '../../model/ledger';
 import type { Plan } from '../../model/plan';
+import type { Reason } from '../../model/reasons';
 import type { OffsetRange } from '../../model/snapshot';
 import type { GroupStatus } from '../../model/status';
 import type { Facts } from '../../store/journal';

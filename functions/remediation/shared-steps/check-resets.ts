@@ -1,6 +1,6 @@
 // What `auto.offset.reset` may have passed over while an action stopped or rebalanced a target.
 
-import { isSameGroup, type LostRange, RECORDS_AT_RISK } from '../../model/ledger';
+import { isSameGroup, type LostRange } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
 import type { Commit, Group, Snapshot } from '../../model/snapshot';
 import { readDeployment } from '../../store/deployment';
@@ -85,7 +85,7 @@ function ended(run: Run, lost: readonly LostRange[], open: readonly Commit[]): N
     open.length > 0 && `It did not see the consumers return, and records may go unread on ${listed(places)}.`,
   ];
   const record = { lost: lost.length > 0 ? lost : undefined };
-  return { outcome: 'failed', reason: RECORDS_AT_RISK, sentence: sentences.filter(Boolean).join(' '), record };
+  return { outcome: 'failed', reason: 'records-at-risk', sentence: sentences.filter(Boolean).join(' '), record };
 }
 
 /**

@@ -1,8 +1,8 @@
 // Moving a stopped group's offsets: commit, read back, and look again once its consumers run.
 
 import type { CommitResult } from '../../kafka/cluster';
-import type { Reason } from '../../model/decision';
-import { isUnreadable, Refusal, reasonFor } from '../../model/refusal';
+import type { Reason, ReasonCode } from '../../model/reasons';
+import { isRefusal, Refusal, reasonFor } from '../../model/refusal';
 import type { Commit, Group, OffsetRange, Snapshot } from '../../model/snapshot';
 import type { Progress } from '../../store/ledgers';
 import { exact, plural } from '../../wording/figures';
@@ -70,7 +70,7 @@ async function commit(run: Run): Promise<Next> {
       progress: { commit: 'acknowledged', ending: { outcome: 'failed', ...why, reason: 'partial-commit' } },
     };
   } catch (error) {
-    if (isUnreadable(error)) throw error;
+    if (isRefusal(error, 'unreadable')) throw error;
     const ending: Ending = { outcome: 'rolled-back', ...reasonFor(error) };
     // An earlier try may have committed, and only reading back can tell.
     if (!untried) return { to: 'read-back', sentence: ending.sentence, progress: { commit: 'unknown', ending } };
@@ -188,6 +188,6 @@ function hasMoved(run: Run, range: OffsetRange, group: Group): boolean {
   return run.record.plan.type === 'undo' ? committed < range.to : committed >= range.to;
 }
 
-function failed(reason: string, sentence: string): Ending {
+function failed(reason: ReasonCode, sentence: string): Ending {
   return { outcome: 'failed', reason, sentence };
 }

@@ -1,6 +1,6 @@
 // Stopping a target until Kafka shows its group empty, and starting it again whatever happened in between.
 
-import { reasonFor, TargetRefusal } from '../../model/refusal';
+import { Refusal, reasonFor } from '../../model/refusal';
 import type { Group, Snapshot } from '../../model/snapshot';
 import type { Progress } from '../../store/ledgers';
 import { type Change, isSet, type ManagedTarget, type TargetState } from '../../targets/target';
@@ -135,7 +135,7 @@ export async function revertChange(
     if (run.elapsedMs < SETTLE_MS && !isSet(await target.view(change), change.to)) return 'pending';
     return await target.revert(change);
   } catch (error) {
-    if (!(error instanceof TargetRefusal)) throw error;
+    if (!(error instanceof Refusal)) throw error;
     if (error.reason === 'target-missing') return 'yielded';
     throw new Error(error.message, { cause: error });
   }

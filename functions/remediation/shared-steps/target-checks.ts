@@ -1,5 +1,5 @@
 import type { ActionType } from '../../model/config';
-import { Refusal, TargetRefusal } from '../../model/refusal';
+import { isRefusal, Refusal } from '../../model/refusal';
 import type { Change, ManagedTarget, TargetState } from '../../targets/target';
 
 /** Lagwarden yields to a deployment and to a service that someone has turned off. */
@@ -27,7 +27,7 @@ export function changedByOthers(): Refusal {
 /** Undefined when the target has been deleted. */
 export async function viewOf(target: ManagedTarget, change?: Change): Promise<TargetState | undefined> {
   return target.view(change).catch((error) => {
-    if (error instanceof TargetRefusal && error.reason === 'target-missing') return undefined;
+    if (isRefusal(error, 'target-missing')) return undefined;
     throw error;
   });
 }

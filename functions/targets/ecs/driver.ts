@@ -9,7 +9,7 @@ import {
 } from '@aws-sdk/client-application-auto-scaling';
 import { type ECSClient, type Service as EcsService, UpdateServiceCommand } from '@aws-sdk/client-ecs';
 import type { TargetConfig } from '../../model/config';
-import { TargetRefusal } from '../../model/refusal';
+import { Refusal } from '../../model/refusal';
 import { changeTo, isEmpty, isOurs, requireAble, settingsToApply, settingsToRevert } from '../changes';
 import type { Change, ManagedTarget, Restart, Settings, TargetState, WriteOutcome } from '../target';
 import { limitsOf } from './limits';
@@ -163,7 +163,7 @@ export class EcsServiceTarget implements ManagedTarget {
   private async describeService(): Promise<EcsService> {
     const { cluster, service } = this.config;
     const found = (await describeServices(this.ecs, cluster, [service])).get(service);
-    if (!found) throw new TargetRefusal('target-missing', `${this.name} does not exist.`);
+    if (!found) throw new Refusal('target-missing', `${this.name} does not exist.`);
     return found;
   }
 

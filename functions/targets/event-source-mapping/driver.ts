@@ -7,7 +7,7 @@ import {
   type LambdaClient,
   UpdateEventSourceMappingCommand,
 } from '@aws-sdk/client-lambda';
-import { TargetRefusal } from '../../model/refusal';
+import { Refusal } from '../../model/refusal';
 import { changeTo, isEmpty, requireAble, settingsToApply, settingsToRevert } from '../changes';
 import type { Change, ManagedTarget, Restart, Settings, TargetState, WriteOutcome } from '../target';
 
@@ -43,11 +43,11 @@ export class EventSourceMappingTarget implements ManagedTarget {
   }
 
   async planRestart(): Promise<Restart> {
-    throw new TargetRefusal('target-cannot', this.cannotRestart);
+    throw new Refusal('target-cannot', this.cannotRestart);
   }
 
   async restart(): Promise<void> {
-    throw new TargetRefusal('target-cannot', this.cannotRestart);
+    throw new Refusal('target-cannot', this.cannotRestart);
   }
 
   async apply(change: Change): Promise<WriteOutcome> {
@@ -109,8 +109,7 @@ export class EventSourceMappingTarget implements ManagedTarget {
         if (error.name === 'ResourceNotFoundException') return undefined;
         throw error;
       });
-    if (!mapping || mapping.State === 'Deleting')
-      throw new TargetRefusal('target-missing', `${this.name} does not exist.`);
+    if (!mapping || mapping.State === 'Deleting') throw new Refusal('target-missing', `${this.name} does not exist.`);
     return mapping;
   }
 

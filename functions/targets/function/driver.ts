@@ -3,7 +3,7 @@
 import { InvokeCommand, type LambdaClient } from '@aws-sdk/client-lambda';
 import { z } from 'zod';
 import type { TargetConfig } from '../../model/config';
-import { TargetRefusal } from '../../model/refusal';
+import { Refusal } from '../../model/refusal';
 import { changeTo, requireAble, settingsToApply, settingsToRevert } from '../changes';
 import type { Change, ManagedTarget, Restart, TargetState, WriteOutcome } from '../target';
 
@@ -108,7 +108,7 @@ export class OwnFunctionTarget implements ManagedTarget {
   private async describe(): Promise<Description> {
     const text = await this.invoke({ step: 'describe' });
     const reply: unknown = JSON.parse(text || 'null');
-    if (missing.safeParse(reply).success) throw new TargetRefusal('target-missing', `${this.name} does not exist.`);
+    if (missing.safeParse(reply).success) throw new Refusal('target-missing', `${this.name} does not exist.`);
     const { data, error } = description.safeParse(reply);
     if (data) return data;
     const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'the reply'}: ${message}`);
