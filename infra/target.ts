@@ -9,7 +9,7 @@ export interface EcsServiceOptions {
    */
   readonly autoScaling?: boolean;
   /**
-   * Whether `skip` and `catchUp` may stop the service although it takes requests through a load balancer, VPC Lattice
+   * Whether an action may stop the service although it takes requests through a load balancer, VPC Lattice
    * or Service Connect. Those requests fail while it is stopped.
    * @default false
    */

@@ -1,29 +1,28 @@
-import type { Plan } from '../model/plan';
+import type { Plan, PlanOf } from '../model/plan';
 import type { Action } from '../remediation/runner/run';
-import type { PlanOf } from '../remediation/runner/step';
-import { catchUp } from './catch-up/steps';
-import { parameter } from './parameter/steps';
-import { restart } from './restart/steps';
+import { catchUpSteps } from './catch-up/steps';
+import { parameterSteps } from './parameter/steps';
+import { restartSteps } from './restart/steps';
 import { revertSteps } from './revert/steps';
-import { scale } from './scale/steps';
-import { skip } from './skip/steps';
-import { undo } from './undo/steps';
+import { scaleSteps } from './scale/steps';
+import { skipSteps } from './skip/steps';
+import { undoSteps } from './undo/steps';
 
-/** Every plan but a return, which needs no rule and so is prepared in another way. */
+/** Every plan but a revert, which needs no rule and so is prepared in another way. */
 export type Forward = Exclude<Plan, { readonly type: 'return' }>;
 
-const ACTIONS: { readonly [Type in Forward['type']]: Action<PlanOf<Type>> } = {
-  scale,
-  restart,
-  boost: parameter,
-  catchUp,
-  degrade: parameter,
-  skip,
-  undo,
+const STEPS: { readonly [Type in Forward['type']]: Action<PlanOf<Type>> } = {
+  scale: scaleSteps,
+  restart: restartSteps,
+  boost: parameterSteps,
+  catchUp: catchUpSteps,
+  degrade: parameterSteps,
+  skip: skipSteps,
+  undo: undoSteps,
 };
 
 export function actionFor(plan: Forward): Action {
-  return ACTIONS[plan.type] as Action;
+  return STEPS[plan.type] as Action;
 }
 
 export function stepsFor(plan: Plan): Pick<Action, 'first' | 'steps'> {

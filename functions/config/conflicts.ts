@@ -2,7 +2,8 @@
 
 import { alternatives, type KeyPath, type Problem, show } from '../fields/problems';
 import { formatDuration } from '../fields/quantities';
-import type { Config, Diagnosis, Rule } from '../model/config';
+import { type Config, type Diagnosis, type Rule, standbyOf } from '../model/config';
+import { enablingAction } from '../model/plan';
 import { MINUTE } from '../model/time';
 import { targetKey } from '../targets';
 import { RuleIndex } from './rule-index';
@@ -33,10 +34,11 @@ export function* conflicts(config: Config, written: Written): Generator<Problem>
       message: `is ${config.logRetentionDays}. CloudWatch Logs takes only ${allowed}.`,
     };
   }
-  yield* unschedulable(['sampleEvery'], written.sampleEvery);
-  for (const [name, cluster] of Object.entries(written.clusters)) {
-    yield* unschedulable(['clusters', name, 'sampleEvery'], cluster.sampleEvery);
-    if (cluster.tls === false && (cluster.auth?.type === 'iam' || cluster.auth?.type === 'mtls')) {
+  yield* unschedulable(['sampleEvery'], written.sampleEveryMs);
+  for (const [name, cluster] of Object.entries(config.clusters)) {
+    if (cluster.sampleEveryMs !== written.sampleEveryMs)
+      yield* unschedulable(['clusters', name, 'sampleEvery'], cluster.sampleEveryMs);
+    if (!cluster.tls && (cluster.auth?.type === 'iam' || cluster.auth?.type === 'mtls')) {
       yield {
         path: ['clusters', name, 'tls'],
         message: `is false, but ${cluster.auth.type} works only over TLS. Remove tls.`,
@@ -58,8 +60,8 @@ export function* conflicts(config: Config, written: Written): Generator<Problem>
 }
 
 /** A schedule counts in minutes, and one invocation takes a whole number of samples. */
-function* unschedulable(path: KeyPath, ms: number | undefined): Generator<Problem> {
-  if (ms === undefined || ms % MINUTE === 0 || (MINUTE % ms === 0 && ms % 1000 === 0)) return;
+function* unschedulable(path: KeyPath, ms: number): Generator<Problem> {
+  if (ms % MINUTE === 0 || (MINUTE % ms === 0 && ms % 1000 === 0)) return;
   yield {
     path,
     message: `is ${formatDuration(ms)}, which no schedule can keep. Write 10s, 12s, 15s, 20s, 30s or whole minutes.`,
@@ -159,9 +161,10 @@ function* actions(rule: Rule): Generator<Problem> {
 }
 
 function* standby(rule: Rule, rules: RuleIndex): Generator<Problem> {
-  if (!rule.actions.catchUp) return;
-  const { group, target } = rule.actions.catchUp.standby;
-  const path = ['actions', 'catchUp', 'standby'];
+  const declared = standbyOf(rule);
+  if (!declared) return;
+  const { group, target } = declared;
+  const path = ['actions', enablingAction('standby') ?? '', 'standby'];
   const own = rules.forGroup(rule.cluster, group);
   const sharer = rules.sharingStandby(rule, group);
   const refuse = (why: string): Problem => ({ path: [...path, 'group'], message: `is ${show(group)}, ${why}` });

@@ -1,20 +1,41 @@
 import type * as z from 'zod';
 import { ConfigError, type KeyPath, MAX_PROBLEMS, type Problem } from '../fields/problems';
-import type { Config } from '../model/config';
+import { withDerived } from '../fields/settings';
+import type { Config, Rule } from '../model/config';
 import { conflicts } from './conflicts';
-import { withDefaults } from './defaults';
-import { configSchema } from './schema';
+import { configSchema, type Written } from './schema';
 
 /** Throws a `ConfigError` that lists all that is wrong. */
 export function parseConfig(input: unknown): Config {
   const written = configSchema().safeParse(input);
   if (!written.success) throw new ConfigError(written.error.issues.flatMap((issue) => problemsOf(issue, [])));
   // Through JSON, so that a key which was left out is absent, just as the functions will find it.
-  const config: Config = JSON.parse(JSON.stringify(withDefaults(written.data)));
+  const config: Config = JSON.parse(JSON.stringify(resolved(written.data)));
   const problems: Problem[] = [];
   for (const problem of conflicts(config, written.data)) if (problems.push(problem) > MAX_PROBLEMS) break;
   if (problems.length > 0) throw new ConfigError(problems);
   return config;
+}
+
+function resolved({
+  name,
+  metricNamespace,
+  sampleEveryMs,
+  watchdog,
+  vpc,
+  logRetentionDays,
+  ...written
+}: Written): Config {
+  const entries = Object.entries(withDerived(written.clusters, { sampleEveryMs }));
+  const clusters = Object.fromEntries(entries.map(([name, cluster]) => [name, { name, ...cluster }]));
+  const groups = written.groups.map(({ cluster = entries[0]?.[0] ?? '', ...rule }): Rule => {
+    const context = { windowMs: rule.windowMs, sampleEveryMs: clusters[cluster]?.sampleEveryMs ?? sampleEveryMs };
+    const { match, ...settings } = withDerived(rule, context);
+    return { id: `${cluster}/${match}`, cluster, match, pattern: /[*?]/.test(match), ...settings };
+  });
+  const channels = withDerived(written.channels, {});
+  const others = withDerived({ watchdog, vpc }, { defaultEmails: channels.default?.emails });
+  return { name, metricNamespace, clusters, groups, channels, ...others, logRetentionDays };
 }
 
 export function problemsOf(issue: z.core.$ZodIssue, parent: KeyPath): Problem[] {

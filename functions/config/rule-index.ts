@@ -1,7 +1,7 @@
 // Finds rules by what they match or run. Checking a configuration asks this for every rule, and there may be thousands.
 
 import { ConfigError } from '../fields/problems';
-import type { Rule } from '../model/config';
+import { type Rule, standbyOf } from '../model/config';
 import { globMatches } from '../model/matching';
 import { targetKey } from '../targets';
 
@@ -30,11 +30,11 @@ export class RuleIndex {
 
   constructor(private readonly rules: readonly Rule[]) {
     for (const [index, rule] of rules.entries()) {
-      const { id, cluster, pattern, target, actions } = rule;
+      const { id, cluster, pattern, target } = rule;
       if (pattern) this.patterns.push(patternOf(rule, index));
       else if (!this.named.has(id)) this.named.set(id, index);
       if (target && !this.byTarget.has(targetKey(target))) this.byTarget.set(targetKey(target), rule);
-      const standby = actions.catchUp && `${cluster}/${actions.catchUp.standby.group}`;
+      const standby = standbyOf(rule) && `${cluster}/${standbyOf(rule)?.group}`;
       if (standby) this.byStandby.set(standby, [...(this.byStandby.get(standby) ?? []), rule].slice(0, 2));
     }
   }

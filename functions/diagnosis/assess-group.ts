@@ -23,7 +23,7 @@ export interface GroupContext extends Identity {
   readonly ledger: Ledger | undefined;
   /** Someone has asked for its incident to be closed. */
   readonly close: boolean;
-  /** A `catchUp` standby, which lags by design whenever it is not needed. */
+  /** A standby, which lags by design whenever it is not needed. */
   readonly standby: boolean;
 }
 

@@ -1,6 +1,6 @@
 // The whole of judgement: (history, snapshot, inputs) gives the next history and every group's status.
 
-import type { Config } from '../model/config';
+import { type Config, standbyOf } from '../model/config';
 import type { Ledger } from '../model/ledger';
 import { ruleFor, shardOf } from '../model/matching';
 import type { ProbeRequest, Service, Snapshot } from '../model/snapshot';
@@ -49,7 +49,7 @@ export function assess(
   const watched = watchCluster(past, snapshot, gaps, timing);
 
   const named = rules.filter((rule) => !rule.pattern).map((rule) => rule.match);
-  const standbys = new Set(rules.map((rule) => rule.actions.catchUp?.standby.group));
+  const standbys = new Set(rules.map((rule) => standbyOf(rule)?.group));
   const [groups, statuses, estimated]: [Map<string, GroupHistory>, GroupStatus[], Row[]] = [new Map(), [], []];
   let hidden = 0;
   for (const id of new Set([...snapshot.groups.keys(), ...past.groups.keys(), ...named])) {

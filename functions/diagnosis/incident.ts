@@ -3,6 +3,7 @@
 import { hash } from '../model/hash';
 import { MARKER } from '../model/lag';
 import type { Ledger } from '../model/ledger';
+import { enablingAction } from '../model/plan';
 import type { OffsetRange } from '../model/snapshot';
 import type { Ending, Incident } from '../model/status';
 import { isAutoScaled } from '../targets';
@@ -71,7 +72,7 @@ export function wasSkipped(view: View, group: string, incident: OpenIncident, le
     return true;
   const { past, present, rows, timing } = view;
   if (!past || past.members.length + present.members.length > 0 || present.memberlessCommits > 1) return false;
-  if (ours.some(({ plan }) => plan.type === 'catchUp')) return false;
+  if (ours.some(({ plan }) => plan.type === enablingAction('standby'))) return false;
   return rows.some(
     (row) =>
       hasMoved(row) &&

@@ -6,7 +6,7 @@ import type { ClusterConfig, Config } from '../model/config';
 import { readLedgers } from '../store/ledgers';
 import { readShards } from '../store/statuses';
 import type { Table } from '../store/table';
-import type { TargetClients } from '../targets/drivers';
+import type { ReadClients } from '../targets/drivers';
 import { readServices } from '../targets/read-drivers';
 import { duration } from '../wording/figures';
 import { attempt, type DoctorFinding, EXAMINATION_MS, examine, failed, ok, warning } from './finding';
@@ -18,7 +18,7 @@ const LATE_INTERVALS = 3;
 interface Reach {
   readonly table: Table;
   readonly publish: PublishMetrics;
-  readonly targets: Pick<TargetClients, 'ecs' | 'lambda'>;
+  readonly targets: ReadClients;
 }
 
 export function examineSampler({ table, publish, targets }: Reach): Promise<{ findings: DoctorFinding[] }> {

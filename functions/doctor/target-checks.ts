@@ -1,14 +1,18 @@
 // Whether each rule's target and parameters are there, and can do what the rule's actions will ask of them.
 
 import pLimit from 'p-limit';
+import { MOVING_OFFSETS, needsOf } from '../actions';
 import type { Parameters } from '../aws/parameters';
 import { writesOf } from '../config/writes';
-import type { ActionType, Config, Rule, TargetConfig } from '../model/config';
+import { ACTION_TYPES, type Config, parametersOf, type Rule, standbyOf, type TargetConfig } from '../model/config';
+import { lacking } from '../model/decision';
 import { ruleFor } from '../model/matching';
+import { enablingAction } from '../model/plan';
 import { Refusal } from '../model/refusal';
 import { SECOND } from '../model/time';
-import { targetKey } from '../targets';
-import type { ManagedTarget, TargetState } from '../targets/target';
+import { kindOf, targetKey } from '../targets';
+import type { ManagedTarget } from '../targets/managed-target';
+import type { TargetState } from '../targets/target';
 import { plural } from '../wording/figures';
 import { attempt, type DoctorFinding, failed, ok, warning } from './finding';
 
@@ -29,7 +33,7 @@ export function checkTargets(config: Config, reach: TargetReach, deadline: numbe
     limit(() => attempt('target', subject, deadline, run));
 
   return config.groups.flatMap((rule) => {
-    const standby = rule.actions.catchUp?.standby;
+    const standby = standbyOf(rule);
     const targets: [TargetConfig | undefined, Judge][] = [
       [
         rule.target,
@@ -37,12 +41,11 @@ export function checkTargets(config: Config, reach: TargetReach, deadline: numbe
       ],
       [standby?.target, (subject, state) => judgeStandby(standby?.group, subject, state)],
     ];
-    const parameters = [rule.actions.boost, rule.actions.degrade].flatMap((action) => action?.parameter ?? []);
     return [
       ...targets.flatMap(([target, judge]) =>
         target ? [check(targetKey(target), () => checkTarget(rule, target, reach, judge))] : [],
       ),
-      ...parameters.map((name) => check(`parameter ${name}`, () => checkParameter(name, reach))),
+      ...parametersOf(rule).map((name) => check(`parameter ${name}`, () => checkParameter(name, reach))),
     ];
   });
 }
@@ -54,7 +57,7 @@ async function checkTarget(
   judge: Judge,
 ): Promise<DoctorFinding[]> {
   const subject = targetKey(target);
-  if (target.type === 'function' && writesOf(rule).length === 0) {
+  if (kindOf(target).invokes && writesOf(rule).length === 0) {
     const message = `It was not asked, since rule ${rule.id} may not act and so may not invoke it.`;
     return [warning('target', subject, message, 'Enable an action, set mode: manual, and run doctor again.')];
   }
@@ -93,19 +96,10 @@ function judgeGroup(config: Config, rule: Rule, subject: string, { group }: Targ
 
 function judgeTarget(rule: Rule, subject: string, state: TargetState): DoctorFinding[] {
   const { id, actions } = rule;
-  const findings = Object.entries(actions).flatMap(([action, settings]) => {
-    const restarts = 'restart' in settings && settings.restart;
-    const why = state.cannot?.[action as ActionType] ?? (restarts ? state.cannot?.restart : undefined);
-    return why
-      ? [
-          failed(
-            'target',
-            subject,
-            `${action} cannot work. ${why}`,
-            `Change that, or take ${action} out of rule ${id}.`,
-          ),
-        ]
-      : [];
+  const findings = ACTION_TYPES.flatMap((action) => {
+    const why = lacking(state, needsOf(rule, action));
+    const fix = `Change that, or take ${action} out of rule ${id}.`;
+    return why ? [failed('target', subject, `${action} cannot work. ${why}`, fix)] : [];
   });
   if (state.desired === 0) {
     const fix = 'If that is not meant, start it. "lagwarden restore" shows whether Lagwarden holds it.';
@@ -119,9 +113,9 @@ function judgeTarget(rule: Rule, subject: string, state: TargetState): DoctorFin
 }
 
 /** What would go wrong with a stop that is not refused. */
-function judgeStop({ id, actions, target, timeouts }: Rule, subject: string, state: TargetState): DoctorFinding[] {
-  const stops = (['skip', 'catchUp'] as const).filter((action) => actions[action] && !state.cannot?.[action]);
-  if (stops.length === 0 || target?.type !== 'ecs') return [];
+function judgeStop({ id, actions, timeouts }: Rule, subject: string, state: TargetState): DoctorFinding[] {
+  const stops = MOVING_OFFSETS.filter((action) => actions[action]);
+  if (stops.length === 0 || state.cannot?.stop) return [];
   const names = stops.join(' and ');
   if (state.drainMs !== undefined && timeouts.stopMs <= state.drainMs + EXIT_MS) {
     const message =
@@ -130,7 +124,7 @@ function judgeStop({ id, actions, target, timeouts }: Rule, subject: string, sta
     const fix = "Set timeouts.stop to 7m, unless the target group's deregistration delay is shorter.";
     return [warning('target', subject, message, fix)];
   }
-  if (!state.discoverable || target.stopBehindLoadBalancer) return [];
+  if (!state.discoverable) return [];
   const message = `It is listed in Cloud Map. Whatever calls it there will fail during ${names}.`;
   const fix = `If it can bear that, set stopBehindLoadBalancer: true on the target of rule ${id}. If not, take out ${names}.`;
   return [warning('target', subject, message, fix)];
@@ -139,17 +133,19 @@ function judgeStop({ id, actions, target, timeouts }: Rule, subject: string, sta
 function judgeStandby(
   declared: string | undefined,
   subject: string,
-  { group, cannotStart, desired }: TargetState,
+  { group, cannot, desired }: TargetState,
 ): DoctorFinding[] {
   if (group !== undefined && group !== declared) {
     const message = `It runs the group ${group}, and not the standby group ${declared}.`;
     return [failed('target', subject, message, "Correct the standby's target or its group.")];
   }
-  if (cannotStart) {
-    return [failed('target', subject, `It cannot be a standby. ${cannotStart}`, 'Change that, or name another.')];
+  if (cannot?.start) {
+    return [failed('target', subject, `It cannot be a standby. ${cannot.start}`, 'Change that, or name another.')];
   }
   const fix = 'Unless it is reading a backlog for Lagwarden just now, set it to 0.';
-  return desired > 0 ? [warning('target', subject, 'This standby is running, so catchUp will be refused.', fix)] : [];
+  return desired > 0
+    ? [warning('target', subject, `This standby is running, so ${enablingAction('standby')} will be refused.`, fix)]
+    : [];
 }
 
 async function checkParameter(name: string, { parameters }: TargetReach): Promise<DoctorFinding> {

@@ -112,8 +112,11 @@ function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** An empty one of these could mean on or off, so it is refused. Any other empty key counts as left out. */
-const SWITCHES = new Set(['tls', 'scale', 'restart', 'boost', 'catchUp', 'degrade', 'skip']);
+/** An empty switch could mean on or off, so it is refused. Any other empty key counts as left out. */
+function isSwitch(field: z.core.$ZodType | undefined): boolean {
+  if (field instanceof z.ZodOptional) return isSwitch(field.unwrap());
+  return field instanceof z.ZodPipe ? isSwitch(field.in) || isSwitch(field.out) : field instanceof z.ZodUnion;
+}
 
 /** Several unknown keys are one issue to zod. Its message here has a line for each. */
 export function mapping<Shape extends z.ZodRawShape>(
@@ -129,7 +132,7 @@ export function mapping<Shape extends z.ZodRawShape>(
     if (!isMapping(value)) return value;
     const entries = Object.entries(value);
     return Object.fromEntries(
-      entries.filter(([key, item]) => item !== null || SWITCHES.has(key) || !known.includes(key)),
+      entries.filter(([key, item]) => item !== null || isSwitch(shape[key]) || !known.includes(key)),
     );
   };
   return z.preprocess(

@@ -1,8 +1,7 @@
 // The only write: one OffsetCommit from outside the group. Unlike kafkajs's setOffsets, it never joins the group.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Commit } from '../model/snapshot';
-import { MAX_OFFSET } from '../model/snapshot';
+import { type Commit, MAX_OFFSET } from '../model/snapshot';
 import type { Broker, Brokers } from './brokers';
 import type { CommitResult } from './cluster';
 import { Failure, requestTimeoutMs, UNANSWERED } from './failure';

@@ -107,6 +107,8 @@ export type TargetConfig =
   | { readonly type: 'eventSourceMapping'; readonly uuid: string }
   | { readonly type: 'function'; readonly arn: string; readonly workload: string };
 
+export type TargetOf<Type extends TargetConfig['type']> = Extract<TargetConfig, { type: Type }>;
+
 /** These do not follow the window: ECS and Kafka take as long as they take. */
 export interface Timeouts {
   /** For the tasks to stop and the group to empty. */
@@ -122,6 +124,9 @@ export interface Timeouts {
 export const ACTION_TYPES = ['scale', 'restart', 'boost', 'catchUp', 'degrade', 'skip'] as const;
 export type ActionType = (typeof ACTION_TYPES)[number];
 
+/** ECS's quota of tasks in one service. */
+export const MAX_TASKS = 5000;
+
 export interface ActionLimits {
   readonly cooldownMs: number;
   readonly perDay: number;
@@ -134,6 +139,12 @@ export interface ParameterAction extends ActionLimits {
   readonly restart: boolean;
 }
 
+export interface Standby {
+  readonly group: string;
+  readonly target: TargetConfig;
+  readonly tasks: number;
+}
+
 export interface Actions {
   readonly scale?: ActionLimits & { readonly maxTasks: number; readonly drainWithinMs: number };
   readonly restart?: ActionLimits;
@@ -141,7 +152,7 @@ export interface Actions {
   readonly catchUp?: ActionLimits & {
     /** Exact names of topics that tolerate reordering and duplicates. */
     readonly reorderTolerant: readonly string[];
-    readonly standby: { readonly group: string; readonly target: TargetConfig; readonly tasks: number };
+    readonly standby: Standby;
   };
   readonly degrade?: ParameterAction;
   readonly skip?: ActionLimits & {
@@ -150,6 +161,16 @@ export interface Actions {
     readonly whenOlderThanMs: number;
     readonly keepMs: number;
   };
+}
+
+export type SettingsOf<Type extends ActionType> = NonNullable<Actions[Type]>;
+
+export function standbyOf({ actions }: Rule): Standby | undefined {
+  return actions.catchUp?.standby;
+}
+
+export function parametersOf({ actions }: Rule): string[] {
+  return Object.values(actions).flatMap((settings) => settings.parameter ?? []);
 }
 
 export const DIAGNOSES = [

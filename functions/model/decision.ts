@@ -3,8 +3,7 @@
 import type { ActionType, Rule } from './config';
 import type { Ledger, Pause, Requester } from './ledger';
 import type { Plan } from './plan';
-import type { Reason } from './reasons';
-import { hasTrait } from './reasons';
+import { hasTrait, type Reason } from './reasons';
 import type { Service } from './snapshot';
 import type { GroupStatus } from './status';
 
@@ -40,15 +39,20 @@ export interface Approval {
   readonly before?: number;
 }
 
-/** What an action may need of a target. `stop` is to scale it to zero and back. */
-export type Ability = 'scale' | 'restart' | 'stop';
+/** What an action may need of a target: to `run` tasks at all, to `stop` them and come back, to `start` as a standby. */
+export type Ability = 'run' | 'scale' | 'restart' | 'stop' | 'start';
 
 /** The target as it is now, with what it can do. */
 export interface TargetView extends Service {
   /** A ceiling that is not ours to pass, such as Application Auto Scaling's maximum. */
   readonly maxTasks?: number;
   /** The sentence that says why, for each ability that this target lacks. */
-  readonly cannot?: Readonly<Partial<Record<ActionType | Ability, string>>>;
+  readonly cannot?: Readonly<Partial<Record<Ability, string>>>;
+}
+
+/** Why the target lacks one of these abilities, if it does. */
+export function lacking(target: TargetView | undefined, needs: readonly Ability[]): string | undefined {
+  return needs.map((ability) => target?.cannot?.[ability]).find((sentence) => sentence !== undefined);
 }
 
 /** All that the policy may know. */

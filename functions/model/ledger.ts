@@ -1,6 +1,6 @@
 // What Lagwarden has done to one target, and what it still owes it. Times are epoch milliseconds.
 
-import type { ActionType, TargetConfig } from './config';
+import type { TargetConfig } from './config';
 import type { Plan } from './plan';
 import type { Reason } from './reasons';
 import type { OffsetRange } from './snapshot';
@@ -118,8 +118,15 @@ export function isSameGroup(one: Requester, other: Requester): boolean {
   return one.cluster === other.cluster && one.group === other.group;
 }
 
-/** The action whose rights a plan or a loan needs. */
-export function enablingAction(use: Plan['type'] | Override['kind']): ActionType | undefined {
-  const others = { undo: 'skip', tasks: 'scale', standby: 'catchUp', return: undefined } as const;
-  return use in others ? others[use as keyof typeof others] : (use as ActionType);
+/** `requesters` with this group's claim in place of any earlier one. */
+export function withClaim<Claim extends Requester>(requesters: readonly Claim[] | undefined, claim: Claim): Claim[] {
+  return [...(requesters ?? []).filter((other) => !isSameGroup(other, claim)), claim];
+}
+
+/** Each replaces the override of its kind, or ends it. */
+export type Overrides = Partial<Record<Override['kind'], Override | undefined>>;
+
+export function withOverrides(ledger: Ledger, overrides: Overrides): Ledger {
+  const others = ledger.loans.filter(({ kind }) => !(kind in overrides));
+  return { ...ledger, loans: [...others, ...Object.values(overrides).filter((override) => override !== undefined)] };
 }

@@ -1,4 +1,6 @@
-// What an action is to do. A plan is stored and printed, so `return` and `loan` keep their names.
+// What an action is to do. Plans are stored and printed, so a revert is still `return`, and its override `loan`.
+
+import type { ActionType } from './config';
 
 export type OverrideKind = 'tasks' | 'boost' | 'degrade' | 'standby';
 
@@ -26,5 +28,13 @@ export type Plan =
     }
   /** Restores the ranges that the skip with this id dropped. */
   | { readonly type: 'undo'; readonly action: string }
-  /** The group no longer needs a loan. For tasks, `tasks` is what it still needs: the original count ends its claim. */
+  /** The group no longer needs an override. For tasks, `tasks` is what it still needs: the original count ends its claim. */
   | { readonly type: 'return'; readonly loan: OverrideKind; readonly tasks?: number; readonly helped: boolean };
+
+export type PlanOf<Type extends Plan['type']> = Plan & { readonly type: Type };
+
+/** The action whose permissions a plan or an override needs. */
+export function enablingAction(use: Plan['type'] | OverrideKind): ActionType | undefined {
+  const others = { undo: 'skip', tasks: 'scale', standby: 'catchUp', return: undefined } as const;
+  return use in others ? others[use as keyof typeof others] : (use as ActionType);
+}

@@ -1,12 +1,12 @@
 // The policy: the gentlest enabled action that fits the diagnosis, then a check of its effect, then the next.
 
+import { definitionOf, needsOf } from '../actions';
 import { isUnprompted, triedInIncident } from '../actions/tried';
-import type { Actions, ActionType } from '../model/config';
-import type { Decision, Option, PassedOver, Situation } from '../model/decision';
+import type { ActionType, SettingsOf } from '../model/config';
+import { type Decision, lacking, type Option, type PassedOver, type Situation } from '../model/decision';
 import { isDone } from '../model/ledger';
 import type { Plan } from '../model/plan';
-import type { Reason } from '../model/reasons';
-import { hasTrait, isPermanent } from '../model/reasons';
+import { hasTrait, isPermanent, type Reason } from '../model/reasons';
 import { causeOf } from '../model/status';
 import {
   coolingDown,
@@ -18,7 +18,6 @@ import {
   unsafe,
   unsettled,
 } from './guards';
-import { PLANNERS } from './plans';
 import { fitting } from './playbook';
 import { dueRevert, externalChange } from './reverts';
 
@@ -76,7 +75,7 @@ function choose(situation: Situation, enabled: readonly ActionType[]): Decision 
     const option: Option = gentlerFirst(action, passedOver) ?? optionFor(situation, action);
     if (!option.plan) {
       // A standby that is reading this incident's backlog has been tried, and was not enough.
-      const tried = option.reason === 'standby-busy' && triedInIncident(situation, 'catchUp').some(isDone);
+      const tried = option.reason === 'standby-busy' && triedInIncident(situation, action).some(isDone);
       if (!isPermanent(option) && !tried) return { ...verdict('wait', option), passedOver };
       passedOver.push({ action, ...option });
       continue;
@@ -84,7 +83,7 @@ function choose(situation: Situation, enabled: readonly ActionType[]): Decision 
     // A gentler action that will soon be free again is worth waiting for.
     const limits = rule.actions[action];
     const cooldown = request || !limits ? undefined : coolingDown(situation, action, limits);
-    const delay = cooldown ?? (HARSH.includes(action) ? shortHanded(situation) : undefined);
+    const delay = cooldown ?? (definitionOf(action).harsh ? shortHanded(situation) : undefined);
     return { ...(delay ? verdict('wait', delay) : permitted(situation, option)), passedOver };
   }
   if (causeOf(status) === 'catching-up') return { ...verdict('wait', DRAINING), passedOver };
@@ -97,9 +96,6 @@ function choose(situation: Situation, enabled: readonly ActionType[]): Decision 
   const reason = passedOver.find((passed) => hasTrait(passed, 'no-commit')) ?? shared ?? NOTHING_LEFT;
   return { ...verdict('refuse', reason), passedOver };
 }
-
-/** They stop the consumers or drop records, which a fleet at full strength might have made needless. */
-const HARSH: readonly ActionType[] = ['catchUp', 'degrade', 'skip'];
 
 const NOTHING_LEFT: Reason = { reason: 'nothing-left', sentence: 'None of the enabled actions can help now.' };
 
@@ -144,22 +140,21 @@ function outdated({ request, status: { incident } }: Situation): Reason | undefi
   return { reason: 'plan-outdated', sentence: `The plan was for the incident ${approved}, which is not open.` };
 }
 
-function optionFor<Type extends ActionType>(situation: Situation, action: Type): Option {
+function optionFor(situation: Situation, action: ActionType): Option {
   const { rule, target, request, refused } = situation;
-  const settings = rule.actions[action] as NonNullable<Actions[Type]>;
-  const restarts = 'restart' in settings && settings.restart;
-  const cannot = target?.cannot?.[action] ?? (restarts ? target?.cannot?.restart : undefined);
+  const [settings, needs] = [rule.actions[action] as SettingsOf<ActionType>, needsOf(rule, action)];
+  const cannot = lacking(target, needs);
   if (cannot) return { reason: 'target-cannot', sentence: cannot };
   if (target?.failedDeployment) {
     const sentence = `The target starts no tasks, since its deployment ${target.failedDeployment} has failed.`;
     return { reason: 'target-cannot', sentence };
   }
-  const option: Option = refused?.[action] ?? PLANNERS[action](situation, settings);
+  const option: Option = refused?.[action] ?? definitionOf(action).plan(situation, settings);
   if (!option.plan) return option;
-  const stops = action === 'skip' || action === 'catchUp';
+  const [stops, rebalances] = [needs.includes('stop'), needs.some((ability) => ability !== 'run')];
   return (
     (stops ? stopTimedOut(situation) : undefined) ??
-    (restarts || !('restart' in settings) ? offsetResetRisk(situation, stops ? 'stop' : 'rebalance') : undefined) ??
+    (rebalances ? offsetResetRisk(situation, stops ? 'stop' : 'rebalance') : undefined) ??
     (request ? undefined : overBudget(situation, action, settings)) ??
     option
   );

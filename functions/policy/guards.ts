@@ -1,10 +1,12 @@
 // Reasons to touch nothing, whatever the diagnosis.
 
+import { MOVING_OFFSETS } from '../actions';
+import { isUnsampled, tasksMissing } from '../actions/scale/readiness';
 import { isUnprompted, tried, triedInIncident } from '../actions/tried';
 import { type Disruption, describeExpiry, describeRisk, longestStopMs } from '../diagnosis/offset-reset';
 import type { ActionLimits, ActionType } from '../model/config';
 import type { Situation } from '../model/decision';
-import { overrideOf, underWay } from '../model/ledger';
+import { underWay } from '../model/ledger';
 import type { Reason } from '../model/reasons';
 import type { GroupStatus } from '../model/status';
 import { DAY } from '../model/time';
@@ -85,7 +87,7 @@ export function isGone({ diagnosis, lag, coverage, members }: GroupStatus): bool
 
 /** A target that would not stop in time will not do so ten minutes later, and each try is an outage of its own. */
 export function stopTimedOut(situation: Situation): Reason | undefined {
-  const stops = [...triedInIncident(situation, 'skip'), ...triedInIncident(situation, 'catchUp')];
+  const stops = MOVING_OFFSETS.flatMap((type) => triedInIncident(situation, type));
   // A stop that cost records says so in place of any other reason.
   const late = stops.find(({ finished }) => finished?.reason === 'timed-out' || finished?.reason === 'records-at-risk');
   if (!late || isUnprompted(situation)) return undefined;
@@ -122,18 +124,6 @@ export function unsettled({ status, ledger, rule }: Situation): Reason | undefin
   return undefined;
 }
 
-/** While tasks are being replaced, or none has joined, the members say nothing of what a task reads. */
-export function tasksMissing({ status, target }: Situation, fewestMembers = 1): Reason | undefined {
-  const { desired = 0, running = 0 } = target ?? {};
-  if (running !== desired) {
-    return { reason: 'tasks-not-running', sentence: `The target runs ${running} tasks, and is set to ${desired}.` };
-  }
-  // Consumers that assign partitions themselves are never members.
-  if (!status.incident?.usual.members || status.members >= fewestMembers) return undefined;
-  const sentence = `The group has ${plural(status.members, 'member')}, too few for the target's ${plural(desired, 'task')}.`;
-  return { reason: 'tasks-not-running', sentence };
-}
-
 /** The fleet is not at the strength that it is about to have, or has not been measured at it. */
 export function shortHanded(situation: Situation): Reason | undefined {
   const { status, target, rule } = situation;
@@ -143,12 +133,6 @@ export function shortHanded(situation: Situation): Reason | undefined {
   const recent = status.time - (status.incident?.resizedAt ?? Number.NEGATIVE_INFINITY) < rule.timeouts.startMs;
   const settling: Reason = { reason: 'settling', sentence: "Waiting to see the effect of someone else's resize." };
   return tasksMissing(situation, Math.max(1, expected)) ?? (recent || isUnsampled(situation) ? settling : undefined);
-}
-
-/** Someone has added tasks since the last sample. */
-export function isUnsampled({ status, target, ledger }: Situation): boolean {
-  const desired = target?.desired ?? 0;
-  return desired > (status.service?.desired ?? desired) && desired !== (ledger && overrideOf(ledger, 'tasks'))?.ours;
 }
 
 export function overBudget(situation: Situation, type: ActionType, { perDay }: ActionLimits): Reason | undefined {

@@ -1,6 +1,5 @@
 import type { ActionType, Diagnosis, Rule } from '../model/config';
-import type { GroupStatus } from '../model/status';
-import { causeOf } from '../model/status';
+import { causeOf, type GroupStatus } from '../model/status';
 
 /** What may help with each diagnosis, gentlest first. Any other diagnosis needs a person. */
 export const PLAYBOOK: Readonly<Partial<Record<Diagnosis, readonly ActionType[]>>> = {

@@ -4,7 +4,7 @@ import type { Parameters } from '../aws/parameters';
 import type { KafkaCluster } from '../kafka/cluster';
 import type { ClusterConfig, TargetConfig } from '../model/config';
 import type { Table } from '../store/table';
-import type { ManagedTarget } from '../targets/target';
+import type { ManagedTarget } from '../targets/managed-target';
 
 export interface Dependencies {
   readonly table: Table;

@@ -1,7 +1,8 @@
 // From the policy's decision to an action under way, or to the reason why there is none.
 
 import type { Decision, Situation } from '../model/decision';
-import { enablingAction, isSameGroup } from '../model/ledger';
+import { isSameGroup } from '../model/ledger';
+import { enablingAction } from '../model/plan';
 import { isPermanent } from '../model/reasons';
 import { Refusal, reasonFor } from '../model/refusal';
 import type { GroupStatus } from '../model/status';

@@ -1,12 +1,13 @@
 // The loans that the policy will never be asked about, because their group or their rule is not what it was.
 
 import type { RevertCheck } from '../model/decision';
-import { enablingAction, type Ledger, type Override, type Requester } from '../model/ledger';
+import type { Ledger, Override, Requester } from '../model/ledger';
+import { enablingAction, type PlanOf } from '../model/plan';
 import type { Reason } from '../model/reasons';
 import { isGone } from '../policy/guards';
 import type { ReconcileState } from './reconcile-state';
 import { runsOn } from './runner/permission';
-import type { Order, PlanOf } from './runner/step';
+import type { Order } from './runner/step';
 
 export function revertsDue(state: ReconcileState, ledger: Ledger): Order<PlanOf<'return'>>[] {
   return ledger.loans.flatMap((override) =>

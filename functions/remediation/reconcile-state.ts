@@ -11,7 +11,7 @@ import { pauseFor, readPauses } from '../store/controls';
 import { readDeployment } from '../store/deployment';
 import { blankLedger, readLedgerItems, type StoredLedger } from '../store/ledgers';
 import { readStatuses, type ShardStatus } from '../store/statuses';
-import { targetKey } from '../targets';
+import { kindOf, targetKey } from '../targets';
 import { isSet, type TargetState } from '../targets/target';
 import type { Dependencies } from './dependencies';
 import { takesSlot } from './runner/admission';
@@ -90,7 +90,7 @@ export class ReconcileState {
 
   private async viewOf({ target, mode }: Rule, status: GroupStatus): Promise<Reading> {
     // A user's function could do anything, so an observing rule has no right to invoke it.
-    if (!target || (mode === 'observe' && target.type === 'function')) return { target: status.service };
+    if (!target || (mode === 'observe' && kindOf(target).invokes)) return { target: status.service };
     const key = targetKey(target);
     const view = this.views.get(key) ?? this.read(target);
     this.views.set(key, view);

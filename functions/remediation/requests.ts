@@ -1,12 +1,12 @@
 // Reads what the remediator was invoked with. Every complaint names the key, the value and the fix.
 
 import * as z from 'zod';
+import { MOVING_OFFSETS } from '../actions';
 import { problemsOf } from '../config/parse';
-import { MAX_TASKS } from '../config/schema';
 import { alternatives, keyName, type Problem, show } from '../fields/problems';
 import { ParseError } from '../fields/quantities';
 import { choice, count, type Field, flag, listOf, mapping, scalar, sequence } from '../fields/readers';
-import { ACTION_TYPES, type Config } from '../model/config';
+import { ACTION_TYPES, type Config, MAX_TASKS } from '../model/config';
 import type { ManualInvoke, RestoreInvoke, UndoInvoke } from '../model/payloads';
 
 const MAX_TEXT = 1000;
@@ -77,7 +77,7 @@ export function readGroupRequest(payload: unknown, config: Config): GroupRequest
   }
   const { action, approval } = request;
   if (approval && !action) throw invalid('approval', 'is given without an action. Name the one that the page shows.');
-  if (approval?.topics && action !== 'skip' && action !== 'catchUp') {
+  if (approval?.topics && action && !MOVING_OFFSETS.includes(action)) {
     throw invalid('approval', `has topics, which ${action} does not take. Leave them out.`);
   }
   if (approval?.before && action !== 'skip') {

@@ -1,12 +1,12 @@
 // Follows a standby through the range that it was given.
 
-import { unread } from '../actions/catch-up/steps';
 import { overrideOf } from '../model/ledger';
+import { committedOn, unread } from '../model/offsets';
 import { isUnreadable } from '../model/snapshot';
 import { readDeployment } from '../store/deployment';
 import { type StoredLedger, writeLedgerItem } from '../store/ledgers';
 import type { Dependencies } from './dependencies';
-import { committedOn, readWhole } from './shared-steps/readings';
+import { readWhole } from './shared-steps/readings';
 
 /** Brings the item's standby loan up to date, if it has one. A write that loses a race is left to the next round. */
 export async function followStandby(deps: Dependencies, item: StoredLedger): Promise<void> {

@@ -1,5 +1,6 @@
 // The story of one incident, from its record and from what the journal says was decided and done.
 
+import { MOVING_OFFSETS } from '../actions';
 import { quotedBy } from '../model/decision';
 import { hasTrait } from '../model/reasons';
 import type { OffsetRange } from '../model/snapshot';
@@ -31,7 +32,7 @@ export interface Happening {
   readonly label?: string;
 }
 
-const MOVES_OFFSETS = ['skip', 'catchUp', 'undo'];
+const MOVES_OFFSETS = [...MOVING_OFFSETS, 'undo'];
 const MIN_LEAD_UP_POINTS = 5;
 
 /** `journal` is the group's, in any order. */

@@ -1,5 +1,6 @@
 // How plans, actions, loans and gaps are put into words, alike in pages, the report and the terminal.
 
+import { definitionOf } from '../actions';
 import type { Diagnosis } from '../model/config';
 import type { ActionRecord, Override, Pause } from '../model/ledger';
 import type { Plan } from '../model/plan';
@@ -64,27 +65,11 @@ export function describeService({ desired, running, deploying, failedDeployment,
 
 /** As an order: "scale from 4 to 12 tasks". */
 export function describePlan(plan: Plan): string {
-  switch (plan.type) {
-    case 'scale':
-      if (plan.pollers) return `raise the minimum from ${plan.from} to ${plural(plan.tasks, 'poller')}`;
-      return `scale from ${plan.from} to ${plural(plan.tasks, 'task')}`;
-    case 'restart':
-      return 'restart the consumers';
-    case 'boost':
-      return 'boost the consumers';
-    case 'degrade':
-      return 'tell the consumers to shed stale events';
-    case 'catchUp':
-      return `hand the backlog of ${listed(plan.topics)} to the standby`;
-    case 'skip':
-      return `skip the backlog of ${listed(plan.topics)}${plan.keepSeconds > 0 ? ` but for the last ${duration(plan.keepSeconds)}` : ''}`;
-    case 'undo':
-      return `undo skip ${plan.action}`;
-    case 'return':
-      if (plan.loan === 'standby') return 'stop the standby';
-      if (plan.loan !== 'tasks') return `end the ${plan.loan}`;
-      return plan.tasks === undefined ? 'give the tasks back' : `go back to ${plural(plan.tasks, 'task')}`;
-  }
+  if (plan.type === 'undo') return `undo skip ${plan.action}`;
+  if (plan.type !== 'return') return definitionOf(plan.type).describe(plan);
+  if (plan.loan === 'standby') return 'stop the standby';
+  if (plan.loan !== 'tasks') return `end the ${plan.loan}`;
+  return plan.tasks === undefined ? 'give the tasks back' : `go back to ${plural(plan.tasks, 'task')}`;
 }
 
 export const OUTCOMES = { done: 'done', refused: 'refused', 'rolled-back': 'rolled back', failed: 'FAILED' } as const;

@@ -10,7 +10,7 @@ import type { Service, Snapshot } from '../model/snapshot';
 import type { ShardId } from '../store/manifest';
 import { isInShard, type ShardState } from '../store/shard-state';
 import { targetKey } from '../targets';
-import type { TargetClients } from '../targets/drivers';
+import type { ReadClients } from '../targets/drivers';
 import { readServices } from '../targets/read-drivers';
 
 export type OpenKafka = (cluster: ClusterConfig, deadline: number) => Promise<KafkaCluster>;
@@ -52,7 +52,7 @@ export function blindSnapshot(cluster: ClusterConfig, time: number, { message }:
 
 /** By target key: what AWS has told within `patienceMs` of the targets that this shard's groups may run on. */
 export async function readTargets(
-  clients: Pick<TargetClients, 'ecs' | 'lambda'>,
+  clients: ReadClients,
   config: Config,
   id: ShardId,
   patienceMs: number,

@@ -14,7 +14,7 @@ import { type Manifest, readManifests, type ShardId, type ShardSummary, sameShar
 import { isInShard, loadShardState, type ShardState, saveShardState } from '../store/shard-state';
 import { inForce, type ShardStatus } from '../store/statuses';
 import type { Table } from '../store/table';
-import type { TargetClients } from '../targets/drivers';
+import type { ReadClients } from '../targets/drivers';
 import { archiveClosed, recordIncidents } from './incident-records';
 import { blindSnapshot, type OpenKafka, readKafka, readTargets, servicesByGroup } from './readings';
 import { removeRetiredShards } from './retired-shards';
@@ -26,7 +26,7 @@ const TARGETS_SHARE = 0.3;
 export interface SamplerDependencies {
   readonly table: Table;
   readonly openKafka: OpenKafka;
-  readonly targets: Pick<TargetClients, 'ecs' | 'lambda'>;
+  readonly targets: ReadClients;
   readonly publish: PublishMetrics;
   readonly now: () => number;
 }

@@ -1,6 +1,7 @@
 // One item for each target that was ever acted on. It holds the lease too, so that each write proves the lease.
 
-import type { Actions, Timeouts } from '../model/config';
+import type { ParameterChange } from '../actions/parameter';
+import type { Standby, Timeouts } from '../model/config';
 import type { Ledger, Outcome, Requester } from '../model/ledger';
 import type { Reason } from '../model/reasons';
 import type { Commit, OffsetRange } from '../model/snapshot';
@@ -35,8 +36,8 @@ export interface Progress {
   /** What is being done to the target. */
   readonly change?: Change;
   readonly restart?: Restart;
-  readonly parameter?: { readonly name: string; readonly from: string; readonly to: string; readonly restart: boolean };
-  readonly standby?: NonNullable<Actions['catchUp']>['standby'];
+  readonly parameter?: ParameterChange;
+  readonly standby?: Standby;
   /** What is to be moved, before it is the record's. */
   readonly planned?: readonly OffsetRange[];
   /** Commits that a restart should get moving. */

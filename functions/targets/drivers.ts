@@ -3,16 +3,20 @@ import { ECSClient } from '@aws-sdk/client-ecs';
 import { LambdaClient } from '@aws-sdk/client-lambda';
 import { awsClient, type ClientOptions } from '../aws/client';
 import type { TargetConfig } from '../model/config';
-import { EcsServiceTarget } from './ecs/driver';
-import { EventSourceMappingTarget } from './event-source-mapping/driver';
-import { OwnFunctionTarget } from './function/driver';
-import type { ManagedTarget } from './target';
+import { EcsDriver } from './ecs/driver';
+import { EventSourceMappingDriver } from './event-source-mapping/driver';
+import { FunctionDriver } from './function/driver';
+import { ManagedTarget } from './managed-target';
+import type { TargetDriver } from './target';
 
 export interface TargetClients {
   readonly ecs: Pick<ECSClient, 'send'>;
   readonly autoScaling: Pick<ApplicationAutoScalingClient, 'send'>;
   readonly lambda: Pick<LambdaClient, 'send'>;
 }
+
+/** Those that the sampler reads with. */
+export type ReadClients = Omit<TargetClients, 'autoScaling'>;
 
 export function targetClients(options?: ClientOptions): TargetClients {
   return {
@@ -23,12 +27,16 @@ export function targetClients(options?: ClientOptions): TargetClients {
 }
 
 export function openTarget(config: TargetConfig, clients: TargetClients): ManagedTarget {
+  return new ManagedTarget(driverFor(config, clients));
+}
+
+function driverFor(config: TargetConfig, clients: TargetClients): TargetDriver {
   switch (config.type) {
     case 'ecs':
-      return new EcsServiceTarget(config, clients.ecs, clients.autoScaling);
+      return new EcsDriver(config, clients.ecs, clients.autoScaling);
     case 'eventSourceMapping':
-      return new EventSourceMappingTarget(config.uuid, clients.lambda);
+      return new EventSourceMappingDriver(config.uuid, clients.lambda);
     case 'function':
-      return new OwnFunctionTarget(config, clients.lambda);
+      return new FunctionDriver(config, clients.lambda);
   }
 }

@@ -1,18 +1,37 @@
-import type { TargetConfig } from '../model/config';
+import type * as fields from '../fields';
+import type { TargetConfig, TargetOf } from '../model/config';
+import { ecs } from './ecs';
+import { eventSourceMapping } from './event-source-mapping';
+import { ownFunction } from './function';
+import type { TargetKind } from './kind';
+
+export const TARGET_KINDS: { readonly [Type in TargetConfig['type']]: TargetKind<TargetOf<Type>> } = {
+  ecs,
+  eventSourceMapping,
+  function: ownFunction,
+};
+
+export function kindOf({ type }: TargetConfig): TargetKind<TargetConfig> {
+  return TARGET_KINDS[type] as TargetKind<TargetConfig>;
+}
 
 /** Groups that share a service share its key, and with it one lease and one ledger. */
 export function targetKey(target: TargetConfig): string {
-  switch (target.type) {
-    case 'ecs':
-      return `ecs/${target.cluster}/${target.service}`;
-    case 'eventSourceMapping':
-      return `eventSourceMapping/${target.uuid}`;
-    case 'function':
-      return `function/${target.arn}/${target.workload}`;
-  }
+  return `${target.type}/${kindOf(target).key(target)}`;
 }
 
 /** Its task count moves with no one's doing. */
 export function isAutoScaled(target: TargetConfig | undefined): boolean {
-  return target?.type === 'ecs' && target.autoScaling;
+  return (target && kindOf(target).isAutoScaled?.(target)) ?? false;
+}
+
+export function targetField(using: typeof fields): fields.Field<TargetConfig> {
+  const kinds = Object.entries(TARGET_KINDS).map(([type, { settings, doc }]) => [
+    type,
+    using.section<object>(settings(using)).describe(doc),
+  ]);
+  return using.oneOf(
+    Object.fromEntries(kinds),
+    '{ ecs: { cluster: apps, service: billing } }',
+  ) as fields.Field<TargetConfig>;
 }

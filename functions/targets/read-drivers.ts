@@ -3,9 +3,9 @@
 import pLimit from 'p-limit';
 import type { TargetConfig } from '../model/config';
 import type { Service } from '../model/snapshot';
-import type { TargetClients } from './drivers';
+import type { ReadClients } from './drivers';
 import { describeServices, MAX_SERVICES_PER_CALL, serviceState } from './ecs/state';
-import { EventSourceMappingTarget } from './event-source-mapping/driver';
+import { EventSourceMappingDriver } from './event-source-mapping/driver';
 import { targetKey } from './index';
 
 const CONCURRENT_CALLS = 5;
@@ -15,7 +15,7 @@ export type ServiceReading = readonly [targetKey: string, service: Service];
 /** One promise for each call to AWS, so that a call that fails or hangs costs only the targets in it. */
 export function readServices(
   targets: readonly TargetConfig[],
-  { ecs, lambda }: Pick<TargetClients, 'ecs' | 'lambda'>,
+  { ecs, lambda }: ReadClients,
 ): Promise<ServiceReading[]>[] {
   const distinct = [...new Map(targets.map((target) => [targetKey(target), target])).values()];
   const services = distinct.filter((target) => target.type === 'ecs');
@@ -37,8 +37,8 @@ export function readServices(
   }
   for (const target of distinct.filter((target) => target.type === 'eventSourceMapping')) {
     calls.push(async () => {
-      const mapping = new EventSourceMappingTarget(target.uuid, lambda);
-      const { desired, running, deploying, selfScaling } = await mapping.view();
+      const mapping = new EventSourceMappingDriver(target.uuid, lambda);
+      const { desired, running, deploying, selfScaling } = await mapping.read();
       return [[targetKey(target), { desired, running, deploying, selfScaling }]];
     });
   }

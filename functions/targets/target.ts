@@ -1,5 +1,4 @@
-// What runs a group's consumers, as actions see it. Every change takes two calls: `plan…` only reads and returns a
-// `Change`, which the caller stores; `apply` and `revert` then work from that value alone, and may be repeated.
+// What runs a group's consumers: its state, a change to it, and the driver that each kind of target brings.
 
 import type { TargetView } from '../model/decision';
 
@@ -42,37 +41,37 @@ export interface TargetState extends TargetView {
   readonly settings: Settings;
   /** The one consumer group that it runs, where the platform says so. */
   readonly group?: string;
-  /** Why it cannot be a standby. */
-  readonly cannotStart?: string;
+  /** The id of the current deployment. */
+  readonly deployment?: string;
+  /** It is between two states, and takes no change until it has settled. */
+  readonly busy?: boolean;
   /** How long a load balancer keeps a task running once it is to stop, unless its owner has changed that. */
   readonly drainMs?: number;
-  /** Whether its tasks are listed for service discovery, so that others may be calling them. */
+  /** Whether its tasks are listed for service discovery, so that others may be calling them, and the rule is silent. */
   readonly discoverable?: boolean;
 }
 
-/** Throws `Refusal` for what cannot be done, and the SDK's error when it is unknown what happened. */
-export interface ManagedTarget {
-  /**
-   * With a change, it asks only the APIs that the change needs, so that no other can stand in the way of putting it
-   * back. `cannot` and `maxTasks` may then be incomplete.
-   */
-  view(change?: Change): Promise<TargetState>;
-  /** Give the change of an outstanding loan as `earlier`: its `original` is kept while its value is still ours. */
-  planResize(tasks: number, earlier?: Change): Promise<Change>;
-  /** Holds it at zero, with Application Auto Scaling suspended. */
-  planStop(): Promise<Change>;
-  /** Runs a standby, which must be stopped. */
-  planStart(tasks: number): Promise<Change>;
-  planRestart(): Promise<Restart>;
-  /** Sets `to` only over `from`. After `yielded` some settings may be ours, so `revert` it. */
-  apply(change: Change): Promise<WriteOutcome>;
-  /** Puts back each setting that is still ours, whether `apply` ran wholly, partly or never. */
-  revert(change: Change): Promise<WriteOutcome>;
-  /** Replaces the tasks, unless someone has just set none, or a deployment newer than the intent has replaced them. */
-  restart(intent: Restart): Promise<void>;
+/** Only reads and writes: `ManagedTarget` decides what may be written. */
+export interface TargetDriver<State extends TargetState = TargetState> {
+  /** The target as a sentence's subject. */
+  readonly name: string;
+  /** Given `only`, it asks no API that those settings do not need. Throws the refusal `target-missing`. */
+  read(only?: Settings): Promise<State>;
+  /** Pure. `owners` are the settings from before any override. */
+  settingsFor(goal: Change['kind'], tasks: number, state: State, owners: Settings): Settings;
+  /** `settings` are those of the change that `state` still lacks, and may be none. */
+  write(settings: Settings, state: State, change: Change): Promise<WriteOutcome>;
+  /** For a kind whose revert takes more than a `write`. */
+  writeBack?(settings: Settings, state: State, change: Change): Promise<WriteOutcome>;
+  /** Replaces the tasks of this deployment. */
+  restart?(deployment: string): Promise<void>;
 }
 
 /** Whether every one of `wanted` has that value now. With a change's `to`: whether it is still ours. */
 export function isSet(state: TargetState, wanted: Settings): boolean {
   return Object.entries(wanted).every(([name, value]) => state.settings[name as keyof Settings] === value);
+}
+
+export function isEmpty(settings: Settings): boolean {
+  return Object.keys(settings).length === 0;
 }

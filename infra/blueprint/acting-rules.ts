@@ -2,6 +2,7 @@
 // a new one cannot widen a rule unseen.
 
 import { createHash } from 'node:crypto';
+import { MOVING_OFFSETS } from '../../functions/actions';
 import type { Deferred } from '../../functions/config/deferred';
 import { writesOf } from '../../functions/config/writes';
 import { formatDuration } from '../../functions/fields/quantities';
@@ -35,12 +36,12 @@ export function actingRules(config: Config, written: WrittenSettings, show: Show
 
     const { id, cluster, match, pattern, metrics, notify, runbook, ...settings } = rule;
     const { mode, target, offsetReset, actions, playbook, ...thresholds } = settings;
-    const { skip, catchUp, ...gentler } = actions;
+    const harshest = Object.fromEntries(MOVING_OFFSETS.map((type) => [type, undefined]));
     const given = written.groups[index];
     // What matters most comes first, in case the line is cut short.
     const parts = [
       ...settingsText({ mode, target, offsetReset }, given, show),
-      ...settingsText({ skip, catchUp, ...gentler }, child(given, 'actions'), show),
+      ...settingsText({ ...harshest, ...actions }, child(given, 'actions'), show),
       ...settingsText({ playbook, ...thresholds }, given, show),
       ...exceptions(rule, config.groups.slice(0, index)),
     ];

@@ -2,9 +2,9 @@
 // nothing in this folder imports the CDK.
 
 import type { Config } from '../../functions/model/config';
+import type { Grant, Places } from '../../functions/model/grant';
 import { MINUTE } from '../../functions/model/time';
 import { type AlarmPlan, doctorAlarmPlan, ruleAlarmPlans, watchdogAlarmPlans } from './alarms';
-import type { Grant, Places } from './grant';
 import { deployedLength, packPolicies } from './packing';
 import { type RoleKind, roleGrants } from './roles';
 import { checkResourceCounts, checkRuleCount } from './stacks';

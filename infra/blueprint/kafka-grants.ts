@@ -1,7 +1,8 @@
 // Logging in to Kafka, and the rights that MSK takes from IAM. Other clusters take theirs from ACLs.
 
+import { MOVING_OFFSETS } from '../../functions/actions';
 import type { ClusterConfig } from '../../functions/model/config';
-import { arn, type Grant, type Places, policyName } from './grant';
+import { arn, type Grant, type Places, policyName } from '../../functions/model/grant';
 
 export function kafkaReadGrants(cluster: ClusterConfig, places: Places): Grant[] {
   const { auth, tls } = cluster;
@@ -60,6 +61,7 @@ function mskReadGrants(clusterArn: string): Grant[] {
 /** A commit takes both: Kafka asks for Read on the group and on the topic. */
 export function kafkaResetGrants(cluster: ClusterConfig, kind: 'group' | 'topic', name: string): Grant[] {
   if (cluster.auth?.type !== 'iam') return [];
+  const actions = MOVING_OFFSETS.join(', ');
   // IAM reads * and ? as a rule's glob does, and the schema allows them nowhere else.
   const resources = [policyName(`${mskPrefix(cluster.auth.clusterArn, kind)}/${name}`)];
   return [
@@ -67,10 +69,10 @@ export function kafkaResetGrants(cluster: ClusterConfig, kind: 'group' | 'topic'
       ? {
           actions: ['kafka-cluster:AlterGroup'],
           resources,
-          reason: "move these groups' offsets (skip, catchUp)",
+          reason: `move these groups' offsets (${actions})`,
           wildcard: "The rule's own match is this glob.",
         }
-      : { actions: ['kafka-cluster:ReadData'], resources, reason: 'commit offsets on these topics (skip, catchUp)' },
+      : { actions: ['kafka-cluster:ReadData'], resources, reason: `commit offsets on these topics (${actions})` },
   ];
 }
 

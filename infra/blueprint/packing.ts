@@ -1,7 +1,7 @@
 // Fits a role's grants into the policies that IAM allows it.
 
 import { ConfigError } from '../../functions/fields/problems';
-import type { Grant, Region } from './grant';
+import type { Grant, Region } from '../../functions/model/grant';
 
 /** A role's inline policies share 10,240 characters. Some are left for statements that users add. */
 const INLINE_CHARACTERS = 10_240 - 1_000;

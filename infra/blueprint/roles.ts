@@ -2,9 +2,9 @@
 
 import type { Config } from '../../functions/model/config';
 import { type FunctionKind, functionName } from '../../functions/model/deployment';
-import { arn, type Grant, merged, type Places } from './grant';
+import { arn, type Grant, merged, type Places } from '../../functions/model/grant';
 import { kafkaReadGrants } from './kafka-grants';
-import { actionGrants, planningGrants, targetReadGrants, targetsOf } from './target-grants';
+import { actionGrants, planningGrants, targetGrants, targetsOf } from './target-grants';
 import { type TopicPlan, topicPlans } from './topics';
 
 export type RoleKind = FunctionKind | 'scheduler';
@@ -16,7 +16,7 @@ export function roleGrants(config: Config, places: Places): Record<RoleKind, Gra
   const watching = [
     readTable(places),
     ...Object.values(config.clusters).flatMap((cluster) => kafkaReadGrants(cluster, places)),
-    ...config.groups.flatMap(targetsOf).flatMap((target) => targetReadGrants(target, places)),
+    ...config.groups.flatMap(targetsOf).flatMap((target) => targetGrants('read', target, places)),
   ];
   const own = (kind: FunctionKind): string => arn(places, 'lambda', `function:${functionName(config.name, kind)}`);
   const running = (kind: FunctionKind): Grant[] => [

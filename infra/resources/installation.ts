@@ -14,8 +14,8 @@ import {
   LOCATOR_DESCRIPTION,
   type Locator,
 } from '../../functions/model/deployment';
+import type { Places } from '../../functions/model/grant';
 import { doctorAlarmPlan, ruleAlarmPlans, watchdogAlarmPlans } from '../blueprint/alarms';
-import type { Places } from '../blueprint/grant';
 import { type RoleKind, roleGrants } from '../blueprint/roles';
 import { ruleHash } from '../blueprint/stacks';
 import { channelTopicId } from '../blueprint/topics';

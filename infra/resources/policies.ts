@@ -1,7 +1,7 @@
 import { Stack, Validations } from 'aws-cdk-lib';
 import { Effect, type IRole, ManagedPolicy, Policy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
-import type { Grant } from '../blueprint/grant';
+import type { Grant } from '../../functions/model/grant';
 import { deployedLength, packPolicies } from '../blueprint/packing';
 
 /** The policies are the role's children, so whatever depends on the role waits for them. */

@@ -3,6 +3,7 @@
 import { fork } from 'node:child_process';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import type { Parameters } from '../../functions/aws/parameters';
 import { FUNCTIONS } from '../../infra/blueprint/blueprint';
 import { awsEnvironment } from '../harness/aws/environment';
 import { lambdaNode } from '../harness/aws/toolchain';

@@ -1,3 +1,4 @@
+import type { Parameters } from '../../functions/aws/parameters';
 import { parseConfig } from '../../functions/config/parse';
 import type { GuardDependencies } from '../../functions/deploy/dependencies';
 import { runStep } from '../../functions/deploy/guard';

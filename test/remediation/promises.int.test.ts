@@ -48,7 +48,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'both checks that a topic is drop-tolerant',
     1,
     { action: 'skip' },
-    without('policy/plans.ts', 'approved.includes(topic)', 'true'),
+    without('actions/backlog.ts', 'approved.includes(topic)', 'true'),
     without('remediation/runner/permission.ts', 'requireTolerance(rule, plan);'),
   ],
   [
@@ -92,7 +92,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     8,
     { action: 'degrade', world: 'a task is being replaced' },
     without('model/reasons.ts', "'tasks-not-running': ['transient'", "'tasks-not-running': ['permanent'"),
-    never('policy/decide.ts', 'HARSH.includes(action)'),
+    never('policy/decide.ts', 'definitionOf(action).harsh'),
   ],
   [
     'telling the original count that someone set from our own',
@@ -174,7 +174,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     "leaving someone else's count alone",
     4,
     { action: 'skip' },
-    { file: 'targets/changes.ts', guard: /const ours = [^;]+;/g, instead: 'const ours = changed;' },
+    { file: 'targets/managed-target.ts', guard: /const ours = [^;]+;/g, instead: 'const ours = changed;' },
   ],
   ['the cap on actions in a cluster', 5, {}, never('remediation/runner/admission.ts', 'others.length >= cap')],
   [

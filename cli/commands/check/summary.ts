@@ -1,7 +1,8 @@
 // What `check` tells a person about a configuration.
 
+import { tolerantTopics } from '../../../functions/actions';
 import { formatDuration } from '../../../functions/fields/quantities';
-import type { Config, Rule } from '../../../functions/model/config';
+import { ACTION_TYPES, type ActionType, type Config, type Rule } from '../../../functions/model/config';
 import { functionName } from '../../../functions/model/deployment';
 import { targetKey } from '../../../functions/targets';
 import { count, exact, plural } from '../../../functions/wording/figures';
@@ -64,16 +65,12 @@ function section(title: string, lines: readonly string[]): string[] {
 }
 
 export function ruleLines({ groups }: Config): string[] {
-  const actions = ({ actions: { skip, catchUp, scale }, actions: all }: Rule): string => {
-    const details: Record<string, string | undefined> = {
-      scale: scale && `to ${scale.maxTasks}`,
-      skip: skip?.dropTolerant.join(' '),
-      catchUp: catchUp?.reorderTolerant.join(' '),
-    };
-    return Object.keys(all)
-      .map((type) => (details[type] ? `${type} (${details[type]})` : type))
-      .join(', ');
+  const describe = (rule: Rule, type: ActionType): string => {
+    const detail = type === 'scale' ? `to ${rule.actions.scale?.maxTasks}` : tolerantTopics(rule, type).join(' ');
+    return detail ? `${type} (${detail})` : type;
   };
+  const actions = (rule: Rule): string =>
+    ACTION_TYPES.flatMap((type) => (rule.actions[type] ? describe(rule, type) : [])).join(', ');
   const table = tableLines<Rule>(
     [
       { title: 'CLUSTER', text: (rule) => rule.cluster },

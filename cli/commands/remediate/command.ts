@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { MOVING_OFFSETS } from '../../../functions/actions';
 import { splitList } from '../../../functions/fields/brokers';
 import { alternatives } from '../../../functions/fields/problems';
 import { ACTION_TYPES, type ActionType } from '../../../functions/model/config';
@@ -31,7 +32,11 @@ export function remediateCommand(): Command {
       choiceArgument(ACTION_TYPES),
     )
     .option('--tasks <count>', 'for scale, how many tasks (default: from measured throughput)', countArgument)
-    .option('--topics <names>', "for skip and catchUp, only these of the rule's topics, with commas between", splitList)
+    .option(
+      '--topics <names>',
+      `for ${MOVING_OFFSETS.join(' and ')}, only these of the rule's topics, with commas between`,
+      splitList,
+    )
     .option('--before <time>', 'for skip, only records written before this time, such as 2026-03-02T03:00:00Z')
     .option('--incident <id>', "approve a page's plan: refuse unless this incident is open and the plan still holds")
     .option('--execute', 'carry it out; without this nothing changes');
@@ -49,8 +54,8 @@ export function remediateCommand(): Command {
 async function run(options: RemediateOptions): Promise<void> {
   const { action, tasks, topics, before, incident, execute = false } = options;
   if (tasks !== undefined && action !== 'scale') throw new UsageError('--tasks goes only with --action scale.');
-  if (topics && action !== 'skip' && action !== 'catchUp')
-    throw new UsageError('--topics goes only with --action skip or --action catchUp.');
+  if (topics && !(action && MOVING_OFFSETS.includes(action)))
+    throw new UsageError(`--topics goes only with --action ${MOVING_OFFSETS.join(' or --action ')}.`);
   if (before !== undefined && action !== 'skip') throw new UsageError('--before goes only with --action skip.');
   if (incident !== undefined && !action) throw new UsageError('--incident goes only with --action.');
   const approval = (topics ?? before ?? incident) === undefined ? undefined : { incident, topics, before };

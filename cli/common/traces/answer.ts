@@ -1,5 +1,6 @@
 // What `replay --json` and `watch --json` print for each sample.
 
+import { definitionOf } from '../../../functions/actions';
 import type { Plan } from '../../../functions/model/plan';
 import type { GroupStatus } from '../../../functions/model/status';
 import type { DryRunStep } from '../../../functions/remediation/dry-run';
@@ -35,18 +36,10 @@ function figuresOf(group: GroupStatus): object {
   };
 }
 
-/** Returning tasks is a `scale` too, and is no action at all where the count stays as it is. */
+/** A revert of tasks is a `scale` too, and is no action at all where the count stays as it is. */
 function actionOf(plan: Plan, tasks: number | undefined): object | undefined {
-  switch (plan.type) {
-    case 'scale':
-    case 'return':
-      if (plan.type === 'return' && plan.loan !== 'tasks') return { type: 'return', loan: plan.loan };
-      return tasks === undefined ? undefined : { type: 'scale', tasks };
-    case 'skip':
-      return { type: 'skip', topics: plan.topics, keepSeconds: plan.keepSeconds };
-    case 'catchUp':
-      return { type: 'catchUp', topics: plan.topics };
-    default:
-      return { type: plan.type };
-  }
+  if (plan.type === 'return' && plan.loan !== 'tasks') return { type: 'return', loan: plan.loan };
+  if (plan.type === 'return' || plan.type === 'undo') return tasks === undefined ? undefined : { type: 'scale', tasks };
+  const keys = ['type', ...(definitionOf(plan.type).printed ?? [])];
+  return Object.fromEntries(keys.map((key) => [key, Reflect.get(plan, key)]));
 }

@@ -45,13 +45,13 @@ export async function* readTrace(path: string, config: Config): AsyncGenerator<T
 
 async function* linesOf(bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
-  let [rest, afterRevert] = ['', false];
+  let [rest, endedInCr] = ['', false];
   for await (const chunk of bytes) {
     decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8');
     const text: string = decoder.decode(chunk, { stream: true });
     // A CRLF can be split between two chunks.
-    const [first = '', ...others] = (afterRevert ? text.replace(/^\n/, '') : text).split(/\r\n?|\n/);
-    afterRevert = text.endsWith('\r');
+    const [first = '', ...others] = (endedInCr ? text.replace(/^\n/, '') : text).split(/\r\n?|\n/);
+    endedInCr = text.endsWith('\r');
     rest += first;
     for (const next of others) {
       yield rest;

@@ -1,13 +1,15 @@
-// Gives a backlog to a standby group and moves the main group to the head. Nothing is dropped, because the main
-// group moves only after the standby has been seen to read, and from then on the standby is never called back.
+// Nothing is dropped: the main group moves only after the standby has been seen to read, and the standby then stays.
 
-import { overrideOf, type StandbyOverride } from '../../model/ledger';
+import { type Standby, standbyOf } from '../../model/config';
+import { overrideOf } from '../../model/ledger';
+import { backlogOf, committedOn, logOf, nameOf, placesOf } from '../../model/offsets';
+import type { PlanOf } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
 import type { Commit, Group, OffsetRange, Snapshot } from '../../model/snapshot';
 import { standbyClaims } from '../../remediation/runner/admission';
 import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action, Run } from '../../remediation/runner/run';
-import { type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
+import { type Next, WAIT } from '../../remediation/runner/step';
 import {
   extent,
   moveSteps,
@@ -16,18 +18,7 @@ import {
   toCommit,
   verify,
 } from '../../remediation/shared-steps/move-offsets';
-import {
-  clusterOf,
-  committedOn,
-  firstSince,
-  isEmpty,
-  later,
-  logOf,
-  nameOf,
-  placesOf,
-  readGroup,
-  readWhole,
-} from '../../remediation/shared-steps/readings';
+import { clusterOf, firstSince, isEmpty, readGroup, readWhole } from '../../remediation/shared-steps/readings';
 import {
   commitsOf,
   prepareStop,
@@ -37,17 +28,15 @@ import {
   whenDrained,
 } from '../../remediation/shared-steps/stop';
 import { changedByOthers, requireRuns } from '../../remediation/shared-steps/target-checks';
-import type { Progress } from '../../store/ledgers';
 import { isSet } from '../../targets/target';
 import { plural } from '../../wording/figures';
-import { backlogOf } from '../skip/steps';
+import { handedOver } from './index';
 
 type CatchUpRun = Run<PlanOf<'catchUp'>>;
-type Standby = NonNullable<Progress['standby']>;
 
-export const catchUp: Action<PlanOf<'catchUp'>> = {
+export const catchUpSteps: Action<PlanOf<'catchUp'>> = {
   async prepare(subject, order, ledger) {
-    const standby = subject.rule.actions.catchUp?.standby;
+    const standby = standbyOf(subject.rule);
     if (!standby) throw new Refusal('not-enabled', 'The rule does not enable catchUp.');
     if (overrideOf(ledger, 'standby'))
       throw new Refusal('standby-busy', 'The standby is still reading an earlier range.');
@@ -61,7 +50,7 @@ export const catchUp: Action<PlanOf<'catchUp'>> = {
       planned,
       standby,
       claims: standbyClaims(standby),
-      ...(await prepareStop(subject, order, group, 'catchUp')),
+      ...(await prepareStop(subject, order, group)),
     };
   },
   first: 'hold',
@@ -74,7 +63,7 @@ export const catchUp: Action<PlanOf<'catchUp'>> = {
         return { to: 'seed', sentence, ranges, progress: { planned: ranges } };
       }),
     seed,
-    lend,
+    lend: recordOverride,
     'start-standby': startStandby,
     'await-standby': awaitStandby,
     ...moveSteps,
@@ -122,7 +111,7 @@ function requireUnused(standby: Standby, group: Group | undefined): void {
 /** Every step of the hand-over needs the main target still held, and the standby still the one that is declared. */
 async function proceed(run: CatchUpRun, limitMs: number, awaited: string): Promise<GroupUnderRule> {
   const subject = await run.proceed(limitMs, awaited);
-  const declared = subject.rule.actions.catchUp?.standby;
+  const declared = standbyOf(subject.rule);
   if (declared?.group !== run.saved('standby').group)
     throw new Refusal('rule-changed', 'The rule has another standby now.');
   requireStopped(run, await run.target.view());
@@ -150,7 +139,7 @@ async function seed(run: CatchUpRun): Promise<Next> {
   return { to: 'lend', sentence: `Set the offsets of the standby group ${standby.group}.` };
 }
 
-async function lend(run: CatchUpRun): Promise<Next> {
+async function recordOverride(run: CatchUpRun): Promise<Next> {
   const [standby, ranges] = [run.saved('standby'), run.saved('planned')];
   const subject = await proceed(run, run.progress.timeouts.stopMs, "the standby's offsets to be read back");
   const { group } = await readStandby(subject, standby);
@@ -159,18 +148,7 @@ async function lend(run: CatchUpRun): Promise<Next> {
     throw new Refusal('did-not-take', "The standby's offsets did not take.");
   }
   const change = await run.deps.target(standby.target).planStart(standby.tasks);
-  const override: StandbyOverride = {
-    kind: 'standby',
-    since: run.deps.now(),
-    group: standby.group,
-    target: standby.target,
-    original: 0,
-    ours: standby.tasks,
-    ranges,
-    remaining: unread(ranges, group),
-    progressedAt: run.deps.now(),
-    borrowers: [{ cluster: run.record.cluster, group: run.record.group }],
-  };
+  const override = handedOver(standby, { by: run.record, at: run.deps.now(), ranges });
   return {
     to: 'start-standby',
     sentence: "Read the standby's offsets back.",
@@ -226,12 +204,4 @@ async function resume(run: CatchUpRun): Promise<Next> {
     outcome: 'failed',
     sentence: `${next.sentence} The standby keeps reading until it has the whole range.`,
   };
-}
-
-export function unread(ranges: readonly OffsetRange[], standby: Group | undefined): bigint {
-  return ranges.reduce((sum, range) => {
-    const committed = committedOn(standby, range) ?? range.from;
-    if (committed >= range.to) return sum;
-    return sum + range.to - later(committed, range.from);
-  }, 0n);
 }

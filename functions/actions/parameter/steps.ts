@@ -1,23 +1,25 @@
 // `boost` and `degrade`: set a parameter that the consumers read, and restart them if they read it only at the start.
 
-import { isSameGroup, overrideOf, type ParameterOverride } from '../../model/ledger';
+import type { PlanOf } from '../../model/plan';
 import { isRefusal, objectionOf, Refusal, reasonFor } from '../../model/refusal';
 import { parameterClaims } from '../../remediation/runner/admission';
 import type { Action, Run } from '../../remediation/runner/run';
-import { FRESH_MS, type Next, type PlanOf } from '../../remediation/runner/step';
+import { FRESH_MS, type Next } from '../../remediation/runner/step';
 import { requireSafeToRebalance } from '../../remediation/shared-steps/offset-reset-risk';
 import { requireSteady } from '../../remediation/shared-steps/target-checks';
+import { needsOf } from '..';
 import { replaceTasks } from '../restart/steps';
+import { parameterSet } from './index';
 
 type ParameterPlan = PlanOf<'boost' | 'degrade'>;
 
-export const parameter: Action<ParameterPlan> = {
+export const parameterSteps: Action<ParameterPlan> = {
   async prepare({ deps, config, rule }, order, ledger) {
     const { type } = order.plan;
     const wanted = rule.actions[type];
     if (!wanted) throw new Refusal('not-enabled', `The rule does not enable ${type}.`);
     const { parameter: name, value: to, restart } = wanted;
-    requireSteady(await deps.target(order.target).view(), type, ...(restart ? (['restart'] as const) : []));
+    requireSteady(await deps.target(order.target).view(), ...needsOf(rule, type));
     if (restart) await requireSafeToRebalance(deps, config, order);
 
     const from = await deps.parameters.get(name);
@@ -54,7 +56,8 @@ export const parameter: Action<ParameterPlan> = {
 };
 
 async function set(run: Run<ParameterPlan>): Promise<Next> {
-  const { name, from, to, restart } = run.saved('parameter');
+  const change = run.saved('parameter');
+  const { name, from, to, restart } = change;
   const objection = await objectionOf(run.proceed(FRESH_MS, 'the parameter to take its value'));
   const value = await run.deps.parameters.get(name);
   if (value !== from && (value !== to || run.attempt.untried)) {
@@ -67,12 +70,8 @@ async function set(run: Run<ParameterPlan>): Promise<Next> {
     if (objection) return { outcome: 'refused', ...objection };
     await run.deps.parameters.put(name, to);
   }
-  const { plan, cluster, group } = run.record;
-  const earlier = overrideOf(run.item.ledger, plan.type);
-  const override: ParameterOverride = {
-    ...(earlier ?? { kind: plan.type, since: run.deps.now(), parameter: name, original: from, ours: to, restart }),
-    borrowers: [...(earlier?.borrowers.filter((other) => !isSameGroup(other, run.record)) ?? []), { cluster, group }],
-  };
+  const { plan } = run.record;
+  const override = parameterSet(plan.type, change, { by: run.record, at: run.deps.now(), ledger: run.item.ledger });
   const effects = { loans: { [plan.type]: override }, before: { [name]: from }, after: { [name]: to } };
   return restart
     ? { to: 'plan-reload', sentence: `Set the parameter ${name}.`, ...effects }

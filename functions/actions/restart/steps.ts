@@ -1,18 +1,20 @@
 // Replaces the tasks, and watches whether the offsets that stood still move again.
 
+import { committedOn, logOf, placesOf } from '../../model/offsets';
+import type { PlanOf } from '../../model/plan';
 import { objectionOf } from '../../model/refusal';
 import type { Commit } from '../../model/snapshot';
 import type { Action, Run } from '../../remediation/runner/run';
-import { FRESH_MS, type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
+import { FRESH_MS, type Next, WAIT } from '../../remediation/runner/step';
 import { requireSafeToRestart } from '../../remediation/shared-steps/offset-reset-risk';
-import { committedOn, logOf, placesOf, readGroup } from '../../remediation/shared-steps/readings';
+import { readGroup } from '../../remediation/shared-steps/readings';
 import { requireSteady } from '../../remediation/shared-steps/target-checks';
 import { plural } from '../../wording/figures';
 
 /** Enough to tell whether a restart helped, and few enough to store. */
 const MAX_WATCHED = 100;
 
-export const restart: Action<PlanOf<'restart'>> = {
+export const restartSteps: Action<PlanOf<'restart'>> = {
   async prepare(subject, order) {
     const target = subject.deps.target(order.target);
     requireSteady(await target.view(), 'restart');

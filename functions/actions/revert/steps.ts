@@ -3,7 +3,6 @@
 
 import type { Timeouts } from '../../model/config';
 import {
-  isSameGroup,
   type Override,
   overrideOf,
   type ParameterOverride,
@@ -11,30 +10,25 @@ import {
   type TaskOverride,
 } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
+import type { PlanOf } from '../../model/plan';
 import { hasTrait } from '../../model/reasons';
 import { failureOf, Refusal } from '../../model/refusal';
 import { MINUTE } from '../../model/time';
 import type { Dependencies } from '../../remediation/dependencies';
 import type { Start } from '../../remediation/runner/bookkeeping';
 import type { Run, Steps } from '../../remediation/runner/run';
-import {
-  type Effects,
-  FRESH_MS,
-  isSettling,
-  type Next,
-  type Order,
-  type PlanOf,
-  WAIT,
-} from '../../remediation/runner/step';
+import { type Effects, FRESH_MS, isSettling, type Next, type Order, WAIT } from '../../remediation/runner/step';
 import { requireSafeToRebalance } from '../../remediation/shared-steps/offset-reset-risk';
 import { revertChange } from '../../remediation/shared-steps/stop';
 import { requireNoDeployment, viewOf } from '../../remediation/shared-steps/target-checks';
 import { readDeployment } from '../../store/deployment';
 import type { LedgerItem, Progress } from '../../store/ledgers';
-import { type Change, isSet, type ManagedTarget } from '../../targets/target';
+import type { ManagedTarget } from '../../targets/managed-target';
+import { type Change, isSet } from '../../targets/target';
 import { plural } from '../../wording/figures';
 import { replaceTasks } from '../restart/steps';
-import { buildsOn, overriding, resized, withClaim } from '../scale/steps';
+import { buildsOn, overriding, resized } from '../scale/steps';
+import { scaledDown, withoutClaim } from './index';
 
 type RevertRun = Run<PlanOf<'return'>>;
 
@@ -137,13 +131,11 @@ async function revertTasks(run: RevertRun, override: TaskOverride): Promise<Next
 
 /** The loan once this group asks only for what the plan says that it still needs. */
 function afterRevert({ record, progress }: RevertRun, override: TaskOverride): TaskOverride {
-  const claims = withClaim(override, record, Math.min(record.plan.tasks ?? 0, override.ours));
-  const requesters = endsEveryClaim(progress.forced) ? [] : claims.filter(({ tasks }) => tasks > override.original);
-  return {
-    ...override,
-    borrowers: requesters,
-    ours: Math.max(override.original, ...requesters.map(({ tasks }) => tasks)),
-  };
+  return scaledDown(
+    endsEveryClaim(progress.forced) ? { ...override, borrowers: [], ours: 0 } : override,
+    record,
+    record.plan.tasks,
+  );
 }
 
 function revertStandby(run: RevertRun, override: StandbyOverride): Promise<Next> | Next {
@@ -186,11 +178,9 @@ async function revert(
 
 async function revertParameter(run: RevertRun, override: ParameterOverride): Promise<Next> {
   const { parameter: name, ours, original } = override;
-  const requesters = endsEveryClaim(run.progress.forced)
-    ? []
-    : override.borrowers.filter((other) => !isSameGroup(other, run.record));
-  if (requesters.length > 0) {
-    const overrides = { [override.kind]: { ...override, borrowers: requesters } };
+  const rest = withoutClaim(override, run.record);
+  if (rest.borrowers.length > 0 && !endsEveryClaim(run.progress.forced)) {
+    const overrides = { [override.kind]: rest };
     return returned(`Another group still needs the ${override.kind}.`, { ...UNDISTURBED, loans: overrides });
   }
   const value = await run.deps.parameters.get(name).catch((error) => {

@@ -1,15 +1,17 @@
-// Lends a target tasks. It runs as many as its neediest borrower asks for.
+// Saves the settings to put back, then resizes the target.
 
-import { isSameGroup, overrideOf, type Requester, type TaskOverride } from '../../model/ledger';
+import { overrideOf, type TaskOverride } from '../../model/ledger';
+import type { PlanOf } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
 import type { Action, Run } from '../../remediation/runner/run';
-import { type Effects, FRESH_MS, type Next, type PlanOf, WAIT } from '../../remediation/runner/step';
+import { type Effects, FRESH_MS, type Next, WAIT } from '../../remediation/runner/step';
 import { requireSafeToRebalance } from '../../remediation/shared-steps/offset-reset-risk';
 import { changedByOthers, requireRuns, requireSteady } from '../../remediation/shared-steps/target-checks';
 import { type Change, isSet } from '../../targets/target';
 import { plural } from '../../wording/figures';
+import { scaledUp } from './index';
 
-export const scale: Action<PlanOf<'scale'>> = {
+export const scaleSteps: Action<PlanOf<'scale'>> = {
   async prepare({ deps, config, rule }, order) {
     const { tasks, from } = order.plan;
     const state = await deps.target(order.target).view();
@@ -39,13 +41,7 @@ export const scale: Action<PlanOf<'scale'>> = {
       if (!(await resized(run, () => run.proceed(FRESH_MS, 'the target to take the new count')))) return WAIT;
       const change = run.saved('change');
       const earlier = buildsOn(change, run.item.lent.tasks) ? overrideOf(run.item.ledger, 'tasks') : undefined;
-      const override: TaskOverride = {
-        kind: 'tasks',
-        since: earlier?.since ?? run.deps.now(),
-        original: earlier?.original ?? from,
-        ours: tasks,
-        borrowers: withClaim(earlier, run.record, tasks),
-      };
+      const override = scaledUp(run.record.plan, earlier, run.record, run.deps.now());
       const sentence = run.record.plan.pollers
         ? `Raised the minimum from ${from} to ${plural(tasks, 'poller')}.`
         : `Scaled from ${from} to ${plural(tasks, 'task')}.`;
@@ -74,13 +70,4 @@ export function overriding(override: TaskOverride, change: Change): Effects {
 /** Whether the earlier loan's value was still ours when this change was planned. */
 export function buildsOn(change: Change, earlier: Change | undefined): boolean {
   return earlier !== undefined && change.from.tasks === earlier.to.tasks && change.from.minimum === earlier.to.minimum;
-}
-
-export function withClaim(
-  override: TaskOverride | undefined,
-  { cluster, group }: Requester,
-  tasks: number,
-): TaskOverride['borrowers'] {
-  const others = override?.borrowers.filter((other) => !isSameGroup(other, { cluster, group })) ?? [];
-  return [...others, { cluster, group, tasks }];
 }

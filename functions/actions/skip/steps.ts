@@ -1,25 +1,19 @@
-// Drops the backlog of drop-tolerant topics, or the part of it that is older than `keep`.
+// Stops the target, commits past the backlog once the group is empty, and starts the target again.
 
+import { backlogOf } from '../../model/offsets';
+import type { PlanOf } from '../../model/plan';
 import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
 import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action } from '../../remediation/runner/run';
-import type { PlanOf } from '../../remediation/runner/step';
 import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
-import {
-  clusterOf,
-  committedOn,
-  firstSince,
-  logOf,
-  placesOf,
-  readGroup,
-} from '../../remediation/shared-steps/readings';
+import { clusterOf, firstSince, readGroup } from '../../remediation/shared-steps/readings';
 import { prepareStop, stopSteps, whenDrained } from '../../remediation/shared-steps/stop';
 
-export const skip: Action<PlanOf<'skip'>> = {
+export const skipSteps: Action<PlanOf<'skip'>> = {
   async prepare(subject, order) {
     const { snapshot, group } = await readGroup(subject);
     const planned = await rangesToDrop(subject, order.plan, snapshot, group, subject.deps.now());
-    return { planned, ...(await prepareStop(subject, order, group, 'skip')) };
+    return { planned, ...(await prepareStop(subject, order, group)) };
   },
   first: 'hold',
   steps: {
@@ -57,17 +51,6 @@ async function rangesToDrop(
   }
   requireMovable(ranges, { reason: 'nothing-to-skip', sentence: 'No drop-tolerant partition has records that old.' });
   return ranges;
-}
-
-/**
- * From each commit to the last stable offset, since a commit beyond it would split an open transaction.
- * A partition with no commit has no backlog that is the group's.
- */
-export function backlogOf(snapshot: Snapshot, group: Group, topics: readonly string[]): OffsetRange[] {
-  return placesOf(snapshot, topics).flatMap((place) => {
-    const [from, to] = [committedOn(group, place), logOf(snapshot, place).stable];
-    return from !== undefined && to > from ? [{ ...place, from, to }] : [];
-  });
 }
 
 function earlier(offset: bigint, other: bigint | undefined): bigint {

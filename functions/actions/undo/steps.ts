@@ -1,20 +1,21 @@
 // Moves a group back to where a skip found it, as far as Kafka still has the records.
 
+import { committedOn, later, logOf } from '../../model/offsets';
+import type { PlanOf } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
 import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
 import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action } from '../../remediation/runner/run';
-import type { PlanOf } from '../../remediation/runner/step';
 import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
-import { committedOn, later, logOf, readGroup } from '../../remediation/shared-steps/readings';
+import { readGroup } from '../../remediation/shared-steps/readings';
 import { prepareStop, stopSteps, whenDrained } from '../../remediation/shared-steps/stop';
 import { readJournal } from '../../store/journal';
 
-export const undo: Action<PlanOf<'undo'>> = {
+export const undoSteps: Action<PlanOf<'undo'>> = {
   async prepare(subject, order) {
     const { snapshot, group } = await readGroup(subject);
     const planned = rewinds(await droppedBy(subject, order.plan.action), snapshot, group);
-    return { planned, ...(await prepareStop(subject, order, group, 'skip')) };
+    return { planned, ...(await prepareStop(subject, order, group)) };
   },
   first: 'hold',
   steps: {

@@ -1,5 +1,6 @@
 // What a page asks a person to do about an action: approve it, or clear up after it.
 
+import { definitionOf, MOVING_OFFSETS } from '../../actions';
 import { longestStopMs } from '../../diagnosis/offset-reset';
 import type { Rule } from '../../model/config';
 import type { Plan } from '../../model/plan';
@@ -7,15 +8,11 @@ import { hasTrait } from '../../model/reasons';
 import type { GroupStatus } from '../../model/status';
 import { describePlan } from '../../reports/sentences';
 import { targetKey } from '../../targets';
-import { clock, duration, exact, exactClock } from '../../wording/figures';
-import { listed } from '../../wording/lists';
+import { clock, duration } from '../../wording/figures';
 import type { GroupView, Notification } from '../group-view';
 import type { PageStep } from '../page';
 import { isStopped, stalledStandbys, stuckActions } from './action-facts';
 import type { Commands } from './commands';
-
-/** A rule's topics are few, and nobody should approve one that the page did not name. */
-const MAX_TOPICS = 12;
 
 export function repairSteps(news: Notification, view: GroupView, commands: Commands): PageStep[] {
   const failed = news.actions.filter(({ finished }) => finished?.outcome === 'failed');
@@ -61,29 +58,11 @@ export function approvalStep(plan: Plan, status: GroupStatus, rule: Rule, comman
   return { text: `Approve the plan to ${describePlan(plan)}${costOf(shown, status, rule)}:`, command };
 }
 
-function costOf(plan: Plan, status: GroupStatus, { target, timeouts, actions }: Rule): string {
-  const name = target ? targetKey(target) : 'the target';
-  const stop = `It stops ${name} for up to ${duration(longestStopMs(timeouts) / 1000)}`;
-  const records = (topics: readonly string[], keepSeconds = 0): string => {
-    const counts = status.topics
-      .filter(({ topic }) => topics.includes(topic))
-      .map(
-        ({ topic, lag, input }) =>
-          `${exact(Math.max(0, Number(lag) - (input ?? 0) * keepSeconds))} records of ${topic}`,
-      );
-    return `${keepSeconds > 0 ? 'about' : 'up to'} ${listed(counts, MAX_TOPICS)}`;
-  };
-  switch (plan.type) {
-    case 'skip':
-      return `. ${stop}, and drops ${records(plan.topics, plan.keepSeconds)}: those written before ${exactClock(plan.before ?? status.time)}`;
-    case 'catchUp':
-      return `. ${stop}. The standby then reads ${records(plan.topics)}, and what arrives until then, out of order`;
-    case 'boost':
-    case 'degrade':
-      return actions[plan.type]?.restart ? `. It replaces the tasks of ${name}` : '';
-    default:
-      return '';
-  }
+function costOf(plan: Plan, status: GroupStatus, rule: Rule): string {
+  if (plan.type === 'return' || plan.type === 'undo') return '';
+  const name = rule.target ? targetKey(rule.target) : 'the target';
+  const stop = `. It stops ${name} for up to ${duration(longestStopMs(rule.timeouts) / 1000)}`;
+  return `${MOVING_OFFSETS.includes(plan.type) ? stop : ''}${definitionOf(plan.type).cost?.(plan, status, rule) ?? ''}`;
 }
 
 function wholeSeconds(epochMs: number): number {

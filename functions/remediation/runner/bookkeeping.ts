@@ -1,6 +1,6 @@
 // What starting, stepping and finishing do to a ledger's item. Pure.
 
-import { type ActionRecord, underWay } from '../../model/ledger';
+import { type ActionRecord, underWay, withOverrides } from '../../model/ledger';
 import { DAY } from '../../model/time';
 import type { JournalEntry } from '../../store/journal';
 import type { LedgerItem, Progress } from '../../store/ledgers';
@@ -50,16 +50,9 @@ export function advanced(item: LedgerItem, next: Next, now: number): LedgerItem 
 
   // An action that was not admitted never began, and should cost neither a cooldown nor a place in a budget.
   const kept = finished && progress.step === ADMIT ? [] : [updated];
-  const overrides = next.loans ?? {};
+  const actions = item.ledger.actions.flatMap((each) => (each === action ? kept : [each]));
   return {
-    ledger: {
-      ...item.ledger,
-      actions: item.ledger.actions.flatMap((each) => (each === action ? kept : [each])),
-      loans: [
-        ...item.ledger.loans.filter(({ kind }) => !(kind in overrides)),
-        ...Object.values(overrides).filter((override) => override !== undefined),
-      ],
-    },
+    ledger: withOverrides({ ...item.ledger, actions }, next.loans ?? {}),
     progress:
       'to' in next ? { ...progress, steady: undefined, ...next.progress, step: next.to, since: now, taken } : undefined,
     lent: { ...item.lent, ...next.lent },
@@ -81,7 +74,7 @@ function entryFor(
   return { id: `${id}.${String(taken).padStart(2, '0')}`, at, cluster, group, incident, requestedBy, action: id, plan };
 }
 
-function recent(actions: readonly ActionRecord[], now: number): ActionRecord[] {
+export function recent(actions: readonly ActionRecord[], now: number): ActionRecord[] {
   let ranges = 0;
   return actions
     .filter(({ startedAt, finished }) => now - startedAt < (finished?.outcome === 'refused' ? 1 : 7) * DAY)

@@ -1,9 +1,10 @@
 // What the policy has judged already, judged again from the table before every step that goes forward.
 
+import { definitionOf, tolerantTopics } from '../../actions';
 import type { Config, Rule } from '../../model/config';
-import { type ActionRecord, enablingAction, type Ledger, type Pause } from '../../model/ledger';
+import type { ActionRecord, Ledger, Pause } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
-import type { Plan } from '../../model/plan';
+import { enablingAction, type Plan } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
 import { covers, pauseFor, readPauses } from '../../store/controls';
 import { readDeployment } from '../../store/deployment';
@@ -70,12 +71,13 @@ export function runsOn(rule: Rule | undefined, { target }: Pick<Ledger, 'target'
   return rule?.target !== undefined && targetKey(rule.target) === targetKey(target);
 }
 
-function requireTolerance({ actions }: Rule, plan: Plan): void {
-  if (plan.type !== 'skip' && plan.type !== 'catchUp') return;
-  const [key, reason, tolerant] =
-    plan.type === 'skip'
-      ? (['dropTolerant', 'not-drop-tolerant', actions.skip?.dropTolerant] as const)
-      : (['reorderTolerant', 'not-reorder-tolerant', actions.catchUp?.reorderTolerant] as const);
-  const topic = plan.topics.find((name) => !tolerant?.includes(name));
-  if (topic !== undefined) throw new Refusal(reason, `The rule does not name the topic ${topic} in ${key}.`);
+function requireTolerance(rule: Rule, plan: Plan): void {
+  if (!('topics' in plan)) return;
+  const { tolerant } = definitionOf(plan.type);
+  const topic = plan.topics.find((name) => !tolerantTopics(rule, plan.type).includes(name));
+  if (topic === undefined) return;
+  throw new Refusal(
+    tolerant?.reason ?? 'not-enabled',
+    `The rule does not name the topic ${topic} in ${tolerant?.key}.`,
+  );
 }

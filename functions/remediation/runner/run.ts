@@ -6,11 +6,10 @@ import type { Plan } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
 import { readDeployment } from '../../store/deployment';
 import type { LedgerItem, Progress } from '../../store/ledgers';
-import type { ManagedTarget } from '../../targets/target';
+import type { ManagedTarget } from '../../targets/managed-target';
 import { duration } from '../../wording/figures';
 import type { Dependencies } from '../dependencies';
-import type { GroupUnderRule } from './permission';
-import { requirePermission } from './permission';
+import { type GroupUnderRule, requirePermission } from './permission';
 import type { Next, Order } from './step';
 
 export interface Attempt {

@@ -4,7 +4,7 @@
 import { createHash } from 'node:crypto';
 import type { TargetConfig } from '../../model/config';
 import type { Decision } from '../../model/decision';
-import type { ActionRecord, Ledger, Outcome, Override, Requester } from '../../model/ledger';
+import type { ActionRecord, Ledger, Outcome, Overrides, Requester } from '../../model/ledger';
 import type { Plan } from '../../model/plan';
 import type { Reason } from '../../model/reasons';
 import type { OffsetRange } from '../../model/snapshot';
@@ -12,8 +12,6 @@ import type { GroupStatus } from '../../model/status';
 import type { Facts } from '../../store/journal';
 import { encodeJson } from '../../store/json';
 import type { LedgerItem, Progress } from '../../store/ledgers';
-
-export type PlanOf<Type extends Plan['type']> = Plan & { readonly type: Type };
 
 /** An action that someone wants started. */
 export interface Order<P extends Plan = Plan> extends Requester {
@@ -32,8 +30,7 @@ export interface Order<P extends Plan = Plan> extends Requester {
 export interface Effects {
   readonly progress?: Partial<Progress>;
   readonly record?: Partial<Pick<ActionRecord, 'heldSince' | 'ranges' | 'lost'>>;
-  /** Replaces the loan of that kind, or ends it. */
-  readonly loans?: Partial<Record<Override['kind'], Override | undefined>>;
+  readonly loans?: Overrides;
   readonly lent?: LedgerItem['lent'];
   readonly before?: Facts;
   readonly after?: Facts;

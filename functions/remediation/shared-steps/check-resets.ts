@@ -2,6 +2,7 @@
 
 import { isSameGroup, type LostRange } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
+import { committedOn, later, logOf, nameOf } from '../../model/offsets';
 import type { Commit, Group, Snapshot } from '../../model/snapshot';
 import { readDeployment } from '../../store/deployment';
 import type { Position } from '../../store/ledgers';
@@ -12,7 +13,7 @@ import { ADMIT } from '../runner/admission';
 import type { Run } from '../runner/run';
 import { digestOf, type Effects, type Next, SETTLE_MS, WAIT } from '../runner/step';
 import { membersOf } from './offset-reset-risk';
-import { committedOn, isEmpty, later, logOf, nameOf, readWhole } from './readings';
+import { isEmpty, readWhole } from './readings';
 import { viewOf } from './target-checks';
 
 export const CHECK_RESETS = 'check-resets';

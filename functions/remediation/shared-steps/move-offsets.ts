@@ -1,6 +1,7 @@
 // Moving a stopped group's offsets: commit, read back, and look again once its consumers run.
 
 import type { CommitResult } from '../../kafka/cluster';
+import { committedOn, logOf, nameOf } from '../../model/offsets';
 import type { Reason, ReasonCode } from '../../model/reasons';
 import { isRefusal, Refusal, reasonFor } from '../../model/refusal';
 import type { Commit, Group, OffsetRange, Snapshot } from '../../model/snapshot';
@@ -9,7 +10,7 @@ import { exact, plural } from '../../wording/figures';
 import { recordsIn } from '../../wording/ranges';
 import type { Run, Steps } from '../runner/run';
 import { FRESH_MS, type Next, WAIT } from '../runner/step';
-import { clusterOf, committedOn, isEmpty, logOf, nameOf, readGroup } from './readings';
+import { clusterOf, isEmpty, readGroup } from './readings';
 import { RELEASE, requireStopped } from './stop';
 
 /** Every range is kept in the ledger's item, and DynamoDB takes 400 KB. */

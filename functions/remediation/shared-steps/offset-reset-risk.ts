@@ -16,6 +16,7 @@ import { isPurged } from '../../diagnosis/rules/retention';
 import type { ClusterConfig, Config, Rule } from '../../model/config';
 import type { Ledger, Requester } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
+import { committedOn, logOf, nameOf, type Place, placesOf } from '../../model/offsets';
 import { Refusal } from '../../model/refusal';
 import type { Group, LogOffsets, Snapshot } from '../../model/snapshot';
 import type { ResetRisk } from '../../model/status';
@@ -24,7 +25,7 @@ import { readStatuses } from '../../store/statuses';
 import type { Dependencies } from '../dependencies';
 import { type GroupUnderRule, runsOn } from '../runner/permission';
 import { digestOf } from '../runner/step';
-import { committedOn, firstSince, logOf, nameOf, type Place, placesOf, readWhole } from './readings';
+import { firstSince, readWhole } from './readings';
 
 /** They are kept in the ledger's item. Past this, a loss on the partitions furthest from retention is left to the sampler. */
 const MAX_POSITIONS = 2_500;

@@ -2,22 +2,11 @@
 
 import type { Selection } from '../../kafka/cluster';
 import type { ClusterConfig } from '../../model/config';
+import { nameOf, type Place, unreadableRefusal } from '../../model/offsets';
 import { Refusal } from '../../model/refusal';
-import {
-  type Group,
-  isUnreadable,
-  type LogOffsets,
-  type Probe,
-  type ProbeRequest,
-  type Snapshot,
-} from '../../model/snapshot';
+import type { Group, Probe, ProbeRequest, Snapshot } from '../../model/snapshot';
 import type { Dependencies } from '../dependencies';
 import type { GroupUnderRule } from '../runner/permission';
-
-export interface Place {
-  readonly topic: string;
-  readonly partition: number;
-}
 
 export function clusterOf({ config, rule }: Pick<GroupUnderRule, 'config' | 'rule'>): ClusterConfig {
   const cluster = config.clusters[rule.cluster];
@@ -30,8 +19,8 @@ export async function readWhole(deps: Dependencies, cluster: ClusterConfig, sele
   const [failed] = snapshot.brokerErrors;
   // A broker that is out of reach matters only if it may hold one of the groups.
   const complete = !selection.wants && selection.named.every((name) => snapshot.groups.has(name));
-  if (failed && !complete) throw unreadable(`The broker ${failed.broker}`, failed.error);
-  for (const [name, { error }] of snapshot.groups) if (error) throw unreadable(`The group ${name}`, error);
+  if (failed && !complete) throw unreadableRefusal(`The broker ${failed.broker}`, failed.error);
+  for (const [name, { error }] of snapshot.groups) if (error) throw unreadableRefusal(`The group ${name}`, error);
   return snapshot;
 }
 
@@ -44,22 +33,6 @@ export async function readGroup(
   const group = snapshot.groups.get(subject.group);
   if (!group || group.state === 'Dead') throw new Refusal('group-missing', `Kafka has no group ${subject.group}.`);
   return { snapshot, group };
-}
-
-export function committedOn(group: Group | undefined, { topic, partition }: Place): bigint | undefined {
-  return group?.committed.get(topic)?.[partition];
-}
-
-export function logOf(snapshot: Snapshot, { topic, partition }: Place): LogOffsets {
-  const log = snapshot.topics.get(topic)?.partitions[partition] ?? { error: 'UNKNOWN_TOPIC_OR_PARTITION' };
-  if (isUnreadable(log)) throw unreadable(nameOf({ topic, partition }), log.error);
-  return log;
-}
-
-export function placesOf(snapshot: Snapshot, topics: Iterable<string>): Place[] {
-  return [...topics].flatMap(
-    (topic) => snapshot.topics.get(topic)?.partitions.map((_, partition) => ({ topic, partition })) ?? [],
-  );
 }
 
 /** For each place, the first offset stamped `at` or later. Undefined where every record is older. */
@@ -75,23 +48,11 @@ export async function firstSince(
   const answers = new Map<string, Probe>(probes.map((probe) => [nameOf(probe), probe]));
   return places.map((place) => {
     const answer = answers.get(nameOf(place));
-    if (!answer) throw unreadable(nameOf(place), 'no answer to a search by timestamp');
+    if (!answer) throw unreadableRefusal(nameOf(place), 'no answer to a search by timestamp');
     return answer.found?.offset;
   });
 }
 
 export function isEmpty(group: Group | undefined): boolean {
   return group === undefined || (group.state === 'Empty' && group.members.length === 0);
-}
-
-export function later(offset: bigint, other: bigint): bigint {
-  return other > offset ? other : offset;
-}
-
-export function nameOf({ topic, partition }: Place): string {
-  return `Partition ${partition} of ${topic}`;
-}
-
-function unreadable(what: string, error: string): Refusal {
-  return new Refusal('unreadable', `${what} could not be read just now (${error}).`);
 }

@@ -3,7 +3,8 @@
 import { Refusal, reasonFor } from '../../model/refusal';
 import type { Group, Snapshot } from '../../model/snapshot';
 import type { Progress } from '../../store/ledgers';
-import { type Change, isSet, type ManagedTarget, type TargetState } from '../../targets/target';
+import type { ManagedTarget } from '../../targets/managed-target';
+import { type Change, isSet, type TargetState } from '../../targets/target';
 import type { GroupUnderRule } from '../runner/permission';
 import type { Run, Steps } from '../runner/run';
 import { digestOf, FRESH_MS, type Next, type Order, SETTLE_MS, WAIT } from '../runner/step';
@@ -21,15 +22,14 @@ export async function prepareStop(
   subject: GroupUnderRule,
   order: Order,
   group: Group,
-  action: 'skip' | 'catchUp',
 ): Promise<Pick<Progress, 'quietMs' | 'positions'>> {
   const state = await subject.deps.target(order.target).view();
-  requireSteady(state, action);
+  requireSteady(state, 'stop');
   requireRuns(state, order.group);
   const positions = await requireSafeToStop(subject, order);
   // Consumers that assign partitions themselves are never members, so only their commits show that they still run.
-  const rhythmMs = group.members.length > 0 ? 0 : 1500 * (order.status?.commitEverySeconds ?? 0);
-  return { quietMs: Math.max(QUIET_MS, rhythmMs), positions };
+  const intervalMs = group.members.length > 0 ? 0 : 1500 * (order.status?.commitEverySeconds ?? 0);
+  return { quietMs: Math.max(QUIET_MS, intervalMs), positions };
 }
 
 /** An action that uses these starts at `hold`, and brings the steps `drain` and `resume`. */

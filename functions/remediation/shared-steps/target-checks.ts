@@ -1,10 +1,11 @@
-import type { ActionType } from '../../model/config';
+import { type Ability, lacking } from '../../model/decision';
 import { isRefusal, Refusal } from '../../model/refusal';
-import type { Change, ManagedTarget, TargetState } from '../../targets/target';
+import type { ManagedTarget } from '../../targets/managed-target';
+import type { Change, TargetState } from '../../targets/target';
 
 /** Lagwarden yields to a deployment and to a service that someone has turned off. */
-export function requireSteady(state: TargetState, ...actions: ActionType[]): void {
-  const cannot = actions.map((action) => state.cannot?.[action]).find((sentence) => sentence !== undefined);
+export function requireSteady(state: TargetState, ...needs: Ability[]): void {
+  const cannot = lacking(state, needs);
   if (cannot) throw new Refusal('target-cannot', cannot);
   requireNoDeployment(state);
   if (state.desired === 0) throw new Refusal('target-at-zero', 'Someone has set the target to zero.');

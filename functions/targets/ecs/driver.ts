@@ -8,22 +8,22 @@ import {
   type ScalableTarget,
 } from '@aws-sdk/client-application-auto-scaling';
 import { type ECSClient, type Service as EcsService, UpdateServiceCommand } from '@aws-sdk/client-ecs';
-import type { TargetConfig } from '../../model/config';
+import type { TargetOf } from '../../model/config';
 import { Refusal } from '../../model/refusal';
-import { changeTo, isEmpty, isOurs, requireAble, settingsToApply, settingsToRevert } from '../changes';
-import type { Change, ManagedTarget, Restart, Settings, TargetState, WriteOutcome } from '../target';
+import { settingsToApply } from '../managed-target';
+import { type Change, isEmpty, type Settings, type TargetDriver, type TargetState, type WriteOutcome } from '../target';
 import { limitsOf } from './limits';
 import { describeServices, primaryDeployment, serviceState, shortName } from './state';
 
 const DESIRED_COUNT = { ServiceNamespace: 'ecs', ScalableDimension: 'ecs:service:DesiredCount' } as const;
 const SUSPENDED: Settings = { minimum: 0, scaleInSuspended: true, scaleOutSuspended: true, scheduleSuspended: true };
 
-export class EcsServiceTarget implements ManagedTarget {
-  private readonly name: string;
+export class EcsDriver implements TargetDriver {
+  readonly name: string;
   private readonly resourceId: string;
 
   constructor(
-    private readonly config: Extract<TargetConfig, { type: 'ecs' }>,
+    private readonly config: TargetOf<'ecs'>,
     private readonly ecs: Pick<ECSClient, 'send'>,
     private readonly autoScaling: Pick<ApplicationAutoScalingClient, 'send'>,
   ) {
@@ -32,94 +32,46 @@ export class EcsServiceTarget implements ManagedTarget {
     this.resourceId = `service/${path}`;
   }
 
-  async view(change?: Change): Promise<TargetState> {
-    const scalable = change && !touchesScaling(change) ? undefined : await this.describeScalableTarget();
+  async read(only?: Settings): Promise<TargetState> {
+    const scalable = only && !hasMinimum(only) ? undefined : await this.describeScalableTarget();
     // Last, so that the count is as fresh as can be when a write follows.
     return this.stateOf(await this.describeService(), scalable);
   }
 
-  async planResize(tasks: number, earlier?: Change): Promise<Change> {
-    const state = await this.view();
-    requireAble(this.name, state, 'resize', tasks);
-    if (!isAutoScaled(state)) return changeTo('resize', { tasks }, state, earlier);
-    const from = { minimum: state.settings.minimum };
-    const original = earlier && isOurs(earlier, state) ? earlier.original : { ...from, tasks: state.desired };
-    return { kind: 'resize', original, from, to: { minimum: Math.max(tasks, original.minimum ?? 0) } };
+  settingsFor(goal: Change['kind'], tasks: number, state: TargetState, owners: Settings): Settings {
+    if (!hasMinimum(state.settings)) return { tasks };
+    if (goal === 'resize') return { minimum: Math.max(tasks, owners.minimum ?? 0) };
+    return goal === 'stop' ? { tasks, ...SUSPENDED } : { tasks, minimum: tasks };
   }
 
-  async planStop(): Promise<Change> {
-    const state = await this.view();
-    requireAble(this.name, state, 'stop');
-    return changeTo('stop', { tasks: 0, ...(isAutoScaled(state) && SUSPENDED) }, state);
-  }
-
-  async planStart(tasks: number): Promise<Change> {
-    const state = await this.view();
-    requireAble(this.name, state, 'start', tasks);
-    return changeTo('start', { tasks, ...(isAutoScaled(state) && { minimum: tasks }) }, state);
-  }
-
-  async planRestart(): Promise<Restart> {
-    const service = await this.describeService();
-    requireAble(this.name, this.stateOf(service), 'restart');
-    return { deployment: deploymentId(service) };
-  }
-
-  async restart(intent: Restart): Promise<void> {
-    const service = await this.describeService();
-    if (deploymentId(service) !== intent.deployment || service.desiredCount === 0) return;
-    await this.update({ forceNewDeployment: true });
-  }
-
-  async apply(change: Change): Promise<WriteOutcome> {
-    const state = await this.view();
-    const unset = settingsToApply(change, state);
-    if (!unset || isAutoScaled(state) !== touchesScaling(change)) return 'yielded';
-    const { tasks, ...scaling } = unset;
-    if (!isEmpty(scaling)) {
-      const zeroedBySomeone = change.kind === 'resize' && state.desired === 0;
-      if (zeroedBySomeone || (scaling.minimum ?? 0) > (state.maxTasks ?? 0)) return 'yielded';
-      await this.register(scaling, state);
-    }
-    if (change.kind === 'resize' && isAutoScaled(state)) {
-      await this.followMinimumDown([change.from.minimum], change.to.minimum);
-      return 'done';
-    }
+  async write({ tasks, ...scaling }: Settings, state: TargetState, change: Change): Promise<WriteOutcome> {
+    if (hasMinimum(state.settings) !== hasMinimum(change.to)) return 'yielded';
+    if ((scaling.minimum ?? 0) > (state.maxTasks ?? 0)) return 'yielded';
+    await this.register(scaling, state);
+    if (change.kind === 'resize') await this.followMinimumDown([change.from.minimum], change.to.minimum);
     if (tasks === undefined) return 'done';
     // Auto Scaling may have moved the count until the moment that it was suspended.
-    if (!isEmpty(scaling) && !settingsToApply(change, await this.view())) return 'yielded';
+    if (!isEmpty(scaling) && !settingsToApply(change, await this.read())) return 'yielded';
     await this.update({ desiredCount: tasks });
     return 'done';
   }
 
-  async revert(change: Change): Promise<WriteOutcome> {
-    if (change.kind === 'stop') return this.startAgain(change);
-    const state = await this.view(change);
-    const { back, outcome } = settingsToRevert(change, state);
-    const { tasks, ...scaling } = back;
+  async writeBack({ tasks, ...scaling }: Settings, state: TargetState, change: Change): Promise<WriteOutcome> {
+    const { kind, original, from, to } = change;
     // Each RegisterScalableTarget lifts the count to the minimum, which would revive a service that someone stopped.
-    if (state.desired === 0 && (scaling.minimum ?? 0) > 0) return 'pending';
+    if (kind !== 'stop' && state.desired === 0 && (scaling.minimum ?? 0) > 0) return 'pending';
     await this.register(scaling, state);
     if (tasks !== undefined) await this.update({ desiredCount: tasks });
-    if (change.kind === 'resize' && touchesScaling(change) && outcome === 'done') {
-      await this.followMinimumDown([change.to.minimum, change.from.minimum], change.original.tasks);
+    else if (kind === 'stop' && 'tasks' in to && state.desired === original.tasks)
+      await this.confirmCount(state.desired);
+    if (kind === 'resize' && [to, from, original].some(({ minimum }) => minimum === state.settings.minimum)) {
+      await this.followMinimumDown([to.minimum, from.minimum], original.tasks);
     }
-    return outcome;
+    return 'done';
   }
 
-  /** The count goes back before Application Auto Scaling is so much as asked, so that only ECS can keep it at zero. */
-  private async startAgain(change: Change): Promise<WriteOutcome> {
-    const service = await this.describeService();
-    const { tasks } = settingsToRevert(change, this.stateOf(service)).back;
-    const { desiredCount = 0 } = service;
-    if (tasks !== undefined) await this.update({ desiredCount: tasks });
-    else if (desiredCount === change.original.tasks) await this.confirmCount(desiredCount);
-
-    const state = this.stateOf(service, touchesScaling(change) ? await this.describeScalableTarget() : undefined);
-    const { back, outcome } = settingsToRevert(change, state);
-    const { tasks: _, ...scaling } = back;
-    await this.register(scaling, state);
-    return outcome;
+  restart(): Promise<void> {
+    return this.update({ forceNewDeployment: true });
   }
 
   /** Lowering a minimum stops no task, and a service with no scale-in policy would keep ours for ever. */
@@ -146,6 +98,7 @@ export class EcsServiceTarget implements ManagedTarget {
     return {
       ...state,
       stopped: state.running === 0 && !service.pendingCount,
+      deployment: primaryDeployment(service)?.id ?? '',
       maxTasks: scalable?.MaxCapacity,
       ...limitsOf(this.name, this.config, service, scalable !== undefined),
       settings: {
@@ -199,14 +152,6 @@ export class EcsServiceTarget implements ManagedTarget {
   }
 }
 
-function isAutoScaled(state: TargetState): boolean {
-  return state.settings.minimum !== undefined;
-}
-
-function touchesScaling(change: Change): boolean {
-  return 'minimum' in change.to;
-}
-
-function deploymentId(service: EcsService): string {
-  return primaryDeployment(service)?.id ?? '';
+function hasMinimum({ minimum }: Settings): boolean {
+  return minimum !== undefined;
 }

@@ -1,7 +1,7 @@
 // What an ECS service cannot do, or not without harm, by ECS's description of it.
 
 import type { Service as EcsService } from '@aws-sdk/client-ecs';
-import { ACTION_TYPES, type TargetConfig } from '../../model/config';
+import type { TargetOf } from '../../model/config';
 import { SECOND } from '../../model/time';
 import { plural } from '../../wording/figures';
 import type { TargetState } from '../target';
@@ -10,23 +10,20 @@ import { failedDeployment } from './state';
 /** A target group's default deregistration delay. ECS signals a task to stop only after it. */
 const DEFAULT_DRAIN_MS = 300 * SECOND;
 
-type EcsConfig = Extract<TargetConfig, { type: 'ecs' }>;
-type Limits = Pick<TargetState, 'cannot' | 'cannotStart' | 'drainMs' | 'discoverable'>;
+type EcsConfig = TargetOf<'ecs'>;
+type Limits = Pick<TargetState, 'cannot' | 'drainMs' | 'discoverable'>;
 
 /** `name` is the service as a sentence's subject. */
 export function limitsOf(name: string, config: EcsConfig, service: EcsService, autoScaled: boolean): Limits {
   const failed = whyFailed(name, service);
-  if (failed) {
-    return { cannot: Object.fromEntries(ACTION_TYPES.map((action) => [action, failed])), cannotStart: failed };
-  }
+  if (failed) return { cannot: { run: failed, scale: failed, restart: failed, stop: failed, start: failed } };
   const count = whyNoCount(name, config, service, autoScaled);
   const stop = count ?? (config.stopBehindLoadBalancer ? undefined : whyNoStop(name, service));
-  const restart = whyNoRestart(name, service);
+  const listed = [service, ...(service.taskSets ?? [])].some(({ serviceRegistries }) => serviceRegistries?.length);
   return {
-    cannot: { ...(count && { scale: count }), ...(stop && { skip: stop, catchUp: stop }), ...(restart && { restart }) },
-    cannotStart: count,
+    cannot: { scale: count, start: count, stop, restart: whyNoRestart(name, service) },
     drainMs: loadBalancerOf(service) ? DEFAULT_DRAIN_MS : undefined,
-    discoverable: [service, ...(service.taskSets ?? [])].some(({ serviceRegistries }) => serviceRegistries?.length),
+    discoverable: listed && !config.stopBehindLoadBalancer,
   };
 }
 

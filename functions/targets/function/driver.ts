@@ -2,10 +2,9 @@
 
 import { InvokeCommand, type LambdaClient } from '@aws-sdk/client-lambda';
 import { z } from 'zod';
-import type { TargetConfig } from '../../model/config';
+import type { TargetOf } from '../../model/config';
 import { Refusal } from '../../model/refusal';
-import { changeTo, requireAble, settingsToApply, settingsToRevert } from '../changes';
-import type { Change, ManagedTarget, Restart, TargetState, WriteOutcome } from '../target';
+import type { Change, Settings, TargetDriver, TargetState, WriteOutcome } from '../target';
 
 const PAYLOAD_VERSION = 1;
 const MAX_QUOTED_LETTERS = 300;
@@ -32,77 +31,44 @@ const description = z.object({
 });
 type Description = z.infer<typeof description>;
 
-export class OwnFunctionTarget implements ManagedTarget {
-  private readonly name: string;
+export class FunctionDriver implements TargetDriver {
+  readonly name: string;
 
   constructor(
-    private readonly config: Extract<TargetConfig, { type: 'function' }>,
+    private readonly config: TargetOf<'function'>,
     private readonly lambda: Pick<LambdaClient, 'send'>,
   ) {
     this.name = `Workload ${config.workload}`;
   }
 
-  async view(): Promise<TargetState> {
-    return this.stateOf(await this.describe());
-  }
-
-  async planResize(tasks: number, earlier?: Change): Promise<Change> {
-    return this.plan('resize', tasks, earlier);
-  }
-
-  async planStop(): Promise<Change> {
-    return this.plan('stop', 0);
-  }
-
-  async planStart(tasks: number): Promise<Change> {
-    return this.plan('start', tasks);
-  }
-
-  async planRestart(): Promise<Restart> {
-    const described = await this.describe();
-    requireAble(this.name, this.stateOf(described), 'restart');
-    return { deployment: described.deployment ?? '' };
-  }
-
-  async restart({ deployment }: Restart): Promise<void> {
-    const now = await this.describe();
-    if (now.deployment === deployment && now.desired > 0) await this.invoke({ step: 'restart', deployment });
-  }
-
-  async apply(change: Change): Promise<WriteOutcome> {
-    const state = await this.view();
-    const unset = settingsToApply(change, state);
-    if (unset?.tasks !== undefined) await this.invoke({ step: 'resize', tasks: unset.tasks, from: state.desired });
-    return unset ? 'done' : 'yielded';
-  }
-
-  async revert(change: Change): Promise<WriteOutcome> {
-    const state = await this.view();
-    const { back, outcome } = settingsToRevert(change, state);
-    if (back.tasks !== undefined) await this.invoke({ step: 'resize', tasks: back.tasks, from: state.desired });
-    return outcome;
-  }
-
-  private async plan(kind: Change['kind'], tasks: number, earlier?: Change): Promise<Change> {
-    const state = await this.view();
-    requireAble(this.name, state, kind, tasks);
-    return changeTo(kind, { tasks }, state, earlier);
-  }
-
-  private stateOf({ desired, running, deploying, deployment, maxTasks, cannot }: Description): TargetState {
+  async read(): Promise<TargetState> {
+    const { desired, running, deploying, deployment, maxTasks, cannot } = await this.describe();
     const unsafe = `${this.name} reports no deployment, without which a restart could be repeated.`;
     const restart = cannot?.restart || (deployment ? undefined : unsafe);
-    const resize = cannot?.resize;
+    const resize = cannot?.resize || undefined;
     return {
       desired,
       running,
       deploying: deploying ?? false,
+      deployment: deployment ?? undefined,
       stopped: running === 0,
       settings: { tasks: desired },
       maxTasks: maxTasks ?? undefined,
-      cannot: { ...(restart && { restart }), ...(resize && { scale: resize, skip: resize, catchUp: resize }) },
-      cannotStart: resize || undefined,
+      cannot: { restart, scale: resize, stop: resize, start: resize },
     };
+  }
+
+  settingsFor(_goal: Change['kind'], tasks: number): Settings {
+    return { tasks };
+  }
+
+  async write({ tasks }: Settings, { desired }: TargetState): Promise<WriteOutcome> {
+    if (tasks !== undefined) await this.invoke({ step: 'resize', tasks, from: desired });
+    return 'done';
+  }
+
+  async restart(deployment: string): Promise<void> {
+    await this.invoke({ step: 'restart', deployment });
   }
 
   private async describe(): Promise<Description> {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { parseConfig } from '../../../functions/config/parse';
+import type { Grant } from '../../../functions/model/grant';
 import { blueprint } from '../../../infra/blueprint/blueprint';
-import type { Grant } from '../../../infra/blueprint/grant';
 import { packPolicies } from '../../../infra/blueprint/packing';
 
 const grant = fc.record({

@@ -1,4 +1,4 @@
-import { escapeTemplateSyntax } from '../../functions/model/template-syntax';
+import { escapeTemplateSyntax } from './template-syntax';
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: IAM's escape for a $ that starts no policy variable.
 const LITERAL_DOLLAR = '${$}';

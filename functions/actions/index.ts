@@ -1,0 +1,40 @@
+import { ACTION_TYPES, type ActionType, type Rule } from '../model/config';
+import type { Ability } from '../model/decision';
+import type { ReasonCode } from '../model/reasons';
+import { catchUp } from './catch-up';
+import type { ActionDefinition } from './definition';
+import { boost, degrade } from './parameter';
+import { restart } from './restart';
+import { scale } from './scale';
+import { skip } from './skip';
+
+const ACTIONS: { readonly [Type in ActionType]: ActionDefinition<Type> } = {
+  scale,
+  restart,
+  boost,
+  catchUp,
+  degrade,
+  skip,
+};
+
+/** Any action's definition. Its methods take that action's own settings and plans. */
+type AnyAction = Omit<ActionDefinition<ActionType>, 'tolerant' | 'printed'> & {
+  readonly tolerant?: { readonly key: string; readonly reason: ReasonCode };
+  readonly printed?: readonly string[];
+};
+
+export function definitionOf(type: ActionType): AnyAction {
+  return ACTIONS[type] as AnyAction;
+}
+
+/** The actions that stop a group to move its offsets, the harshest first. */
+export const MOVING_OFFSETS = ACTION_TYPES.filter((type) => ACTIONS[type].tolerant).reverse();
+
+export function needsOf({ actions }: Rule, type: ActionType): readonly Ability[] {
+  return actions[type] ? definitionOf(type).needs(actions[type]) : [];
+}
+
+/** The topics whose offsets the rule lets this action move. */
+export function tolerantTopics({ actions }: Rule, type: ActionType): readonly string[] {
+  return Reflect.get(actions[type] ?? {}, definitionOf(type).tolerant?.key ?? '') ?? [];
+}
