@@ -1,3 +1,4 @@
+import { REASONS } from '../../functions/model/reasons';
 import { decide } from '../../functions/policy/decide';
 import { configWith, line, orders, watch } from '../diagnosis/script';
 
@@ -211,7 +212,9 @@ test('a parameter that takes a restart is not set where the tasks cannot be repl
 });
 
 test('what refuses every action is given as the reason', () => {
-  const cannot = Object.fromEntries(Object.keys(ALL).map((action) => [action, 'Its deployment has failed.']));
+  const cannot = Object.fromEntries(
+    ['run', 'scale', 'restart', 'stop'].map((ability) => [ability, 'Its deployment has failed.']),
+  );
   expect(decide(situation({ target: tasks(6, { cannot }) })).sentence).toBe('Its deployment has failed.');
 });
 
@@ -310,4 +313,24 @@ test('a degrade whose parameter the boost holds is passed over', () => {
   const actions = { boost: ALL.boost, degrade: { ...ALL.degrade, parameter: ALL.boost.parameter }, skip: ALL.skip };
   const loans = [{ kind: 'boost', parameter: ALL.boost.parameter, restart: false, borrowers: [borrower] }];
   expect(decide(situation({ status: overloaded[50], actions, loans })).plan.type).toBe('skip');
+});
+
+describe('with scale refused and the harsher skip at hand', () => {
+  const after = (reason) =>
+    decide(
+      situation({
+        actions: pick('scale', 'skip'),
+        status: overloaded[50],
+        refused: { scale: { reason, sentence: 'No.' } },
+      }),
+    );
+  const codesOf = (kind) => Object.keys(REASONS).filter((code) => REASONS[code][0] === kind);
+
+  test.each(codesOf('transient'))('the policy waits for %s to pass', (reason) => {
+    expect(after(reason)).toMatchObject({ verdict: 'wait', reason, plan: undefined });
+  });
+
+  test('it goes on to the skip after any permanent refusal', () => {
+    expect(codesOf('permanent').filter((reason) => after(reason).plan?.type !== 'skip')).toEqual([]);
+  });
 });
