@@ -1,4 +1,3 @@
-import { ACTION_TYPES } from '../../functions/model/config';
 import { openTarget, targetClients } from '../../functions/targets/drivers';
 import { readServices } from '../../functions/targets/read-drivers';
 import { isSet } from '../../functions/targets/target';
@@ -298,7 +297,7 @@ describe('a service that takes requests', () => {
     const { target } = setUp(options);
     const message = expect.stringMatching(`through ${through}, .*stopBehindLoadBalancer: true`);
     await expect(target.planStop()).rejects.toMatchObject({ reason: 'target-cannot', message });
-    expect((await target.view()).cannot).toMatchObject({ skip: message, catchUp: message });
+    expect((await target.view()).cannot).toMatchObject({ stop: message });
     expect((await target.planResize(6)).to).toEqual({ tasks: 6 });
     expect(writes()).toEqual([]);
   });
@@ -327,7 +326,8 @@ describe('a failed deployment', () => {
     if (where !== 'alone') service.deploy();
     service.failDeployment();
     const message = expect.stringMatching(`${service.primary.id} has failed .*tasks failed to start.*roll back`);
-    expect((await target.view()).cannot).toEqual(Object.fromEntries(ACTION_TYPES.map((action) => [action, message])));
+    const abilities = ['run', 'scale', 'restart', 'stop', 'start'];
+    expect((await target.view()).cannot).toEqual(Object.fromEntries(abilities.map((ability) => [ability, message])));
     for (const plan of ['planResize', 'planStop', 'planStart', 'planRestart']) {
       await expect(target[plan](6)).rejects.toMatchObject({ reason: 'target-cannot', message });
     }
