@@ -40,7 +40,7 @@ export function unreadableRefusal(what: string, error: string): Refusal {
  * From each commit to the last stable offset, since a commit beyond it would split an open transaction.
  * A partition with no commit has no backlog that is the group's.
  */
-export function backlogOf(snapshot: Snapshot, group: Group, topics: readonly string[]): OffsetRange[] {
+export function backlogOf(snapshot: Snapshot, group: Group | undefined, topics: readonly string[]): OffsetRange[] {
   return placesOf(snapshot, topics).flatMap((place) => {
     const [from, to] = [committedOn(group, place), logOf(snapshot, place).stable];
     return from !== undefined && to > from ? [{ ...place, from, to }] : [];

@@ -7,9 +7,8 @@ import type { Decision, Situation } from '../model/decision';
 import { type Ledger, overrideOf } from '../model/ledger';
 import type { ProbeRequest, Service, Snapshot } from '../model/snapshot';
 import type { ClusterStatus, GroupStatus } from '../model/status';
-import { decide } from '../policy/decide';
 import { targetKey } from '../targets';
-import { pretend, withStandbyProgress } from './pretend';
+import { carryOut, withStandbyProgress } from './assumed';
 
 export interface DryRunStep {
   readonly status: ClusterStatus;
@@ -46,18 +45,17 @@ export class DryRun {
     this.histories.set(snapshot.cluster, history);
 
     const [decisions, resized] = [new Map<string, Decision>(), new Map<string, number>()];
-    const round = this.roundOf(status);
+    const shared = this.sharedState(status);
     for (const group of status.groups) {
-      const situation = this.situationOf(group, status, round);
-      const decision = decide(situation);
+      const situation = this.situationOf(group, status, shared);
+      const { decision, ledger, tasks } = carryOut(situation, snapshot);
       decisions.set(group.group, decision);
-      if (decision.verdict !== 'act' || !decision.plan || !situation.ledger) continue;
-      const { ledger, tasks } = pretend(situation, situation.ledger, decision.plan, snapshot);
+      if (!ledger) continue;
       ledgers.set(targetKey(ledger.target), ledger);
-      round.begun.add(targetKey(ledger.target));
+      shared.begun.add(targetKey(ledger.target));
       if (tasks === undefined) continue;
       resized.set(group.group, tasks);
-      round.counts.set(targetKey(ledger.target), tasks);
+      shared.counts.set(targetKey(ledger.target), tasks);
     }
     return { status, decisions, resized };
   }
@@ -67,7 +65,7 @@ export class DryRun {
     return wantedProbes(this.histories.get(cluster) ?? emptyHistory(), limit);
   }
 
-  private roundOf({ groups, time }: ClusterStatus): SharedState {
+  private sharedState({ groups, time }: ClusterStatus): SharedState {
     const sharers = new Map<string, GroupStatus[]>();
     for (const group of groups) {
       const { target } = this.ruleOf(group);

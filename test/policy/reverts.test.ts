@@ -18,15 +18,26 @@ interface Load {
 }
 
 /** Groups on one service of six tasks, each with a topic of its own. Tells of every action, and why. */
-function run(minutes: number, loads: Record<string, Load>, actions: object = { scale: { maxTasks: 24 } }) {
+function run(
+  minutes: number,
+  loads: Record<string, Load>,
+  actions: object = { scale: { maxTasks: 24 } },
+  autoScaler?: (minute: number, tasks: number) => number,
+) {
   const ids = Object.keys(loads);
-  const groups = ids.map((match) => ({ match, mode: 'auto', target, actions }));
+  const groups = ids.map((match) => ({
+    match,
+    mode: 'auto',
+    target: { ecs: { ...target.ecs, autoScaling: !!autoScaler } },
+    actions,
+  }));
   const dryRun = new DryRun(parseConfig({ clusters: { main: { bootstrap: 'localhost:9092' } }, groups }));
   const logs = ids.map(() => ({ end: 0, committed: 0 }));
   const ends = ids.map(() => []);
   const done = [];
   let tasks = 6;
   for (let minute = 0; minute <= minutes; minute++) {
+    tasks = autoScaler?.(minute, tasks) ?? tasks;
     const lines = ids.map((id, index) => {
       const [log, { input, capacity = (count) => 1_000 * count, delay = 0 }] = [logs[index], loads[id]];
       log.end += Math.round((60 * input(minute)) / PARTITIONS);
@@ -44,10 +55,13 @@ function run(minutes: number, loads: Record<string, Load>, actions: object = { s
       }),
     );
     const { decisions, resized, status } = dryRun.step(snapshot, services);
+    const [ledger] = dryRun.ledgers.values();
     for (const [group, { verdict, reason }] of decisions) {
       tasks = resized.get(group) ?? tasks;
       const incidents = status.groups.filter(({ severity }) => severity > 0).map((each) => each.group);
-      if (verdict === 'act') done.push({ minute, group, reason, tasks, incidents });
+      const claims = ledger?.loans.flatMap(({ borrowers }) => borrowers.map((each) => each.group));
+      if (verdict === 'act')
+        done.push({ minute, group, reason, tasks, incidents, claims, ended: ledger.actions.at(-1).finished.reason });
     }
   }
   return { done, tasks, reasons: done.map(({ reason }) => reason) };
@@ -112,4 +126,29 @@ test('a parameter goes back once its incident is closed by hand', () => {
     ledger: { actions: [], loans: [loan] },
   });
   expect(decision).toMatchObject({ verdict: 'act', plan: { type: 'return', loan: 'degrade' } });
+});
+
+describe('a dry run keeps the ledger as the real steps do', () => {
+  test("a second group's boost joins the first, and each ends only its own claim", () => {
+    const loads = { billing: { input: surge(20, 40, 9_000) }, audit: { input: surge(30, 70, 9_000) } };
+    for (const load of Object.values(loads))
+      Object.assign(load, { capacity: (_, minute) => (minute < 25 ? 5_000 : minute < 37 ? 6_000 : 7_500) });
+    const { done } = run(150, loads, { boost: { parameter: '/batch', value: 'big', cooldown: '1m' } });
+    expect(done.map(({ group, claims }) => [group, claims])).toEqual([
+      ['billing', ['billing']],
+      ['audit', ['billing', 'audit']],
+      ['billing', ['audit']],
+      ['audit', []],
+    ]);
+  });
+
+  test('Auto Scaling going above our minimum is no external change, and its count is left alone', () => {
+    const autoScaler = (minute, tasks) => (minute === 40 ? 24 : tasks);
+    const { done } = run(120, { billing: { input: surge(20, 50, 9_000) } }, undefined, autoScaler);
+    expect(done.map(({ reason, ended }) => [reason, ended])).toEqual([
+      ['add-tasks', 'assumed'],
+      ['input-allows', 'assumed'],
+    ]);
+    expect(done[1]).toMatchObject({ tasks: 24, claims: [] });
+  });
 });
