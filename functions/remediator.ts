@@ -1,5 +1,6 @@
 // The remediator's Lambda handler.
 
+import { randomUUID } from 'node:crypto';
 import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SNSClient } from '@aws-sdk/client-sns';
@@ -40,13 +41,14 @@ export async function handler(event: unknown, context: Context): Promise<unknown
   const deadline = Date.now() + context.getRemainingTimeInMillis();
   const warn: Dependencies['warn'] = (notice, error) => logger.warn(notice, { error });
   const pool = new KafkaPool(connectionFor, KAFKA_MS);
-  const around: ReconcileDependencies = {
+  const reconciler: ReconcileDependencies = {
     deps: { ...aws, table, deadline, kafka: pool.use, warn },
     readAlarms,
-    tell: (deployment, round) => new Pager(deployment, table, publish).tell(round, Date.now() + PAGING_MS),
+    tell: (deployment, input) =>
+      new Pager({ deployment, table, publish, now: Date.now, newId: randomUUID }).tell(input, Date.now() + PAGING_MS),
   };
   const [answer] = await Promise.all([
-    remediate(around, event).finally(() => pool.close()),
+    remediate(reconciler, event).finally(() => pool.close()),
     relay(event).catch((error) => warn('An alarm could not be relayed', error)),
   ]);
   return answer;

@@ -1,5 +1,6 @@
 // What the deploy guard asks of the remediator about open incidents. Only the remediator may publish and write pages.
 
+import { randomUUID } from 'node:crypto';
 import { problemsOf } from '../config/parse';
 import { keyName } from '../fields/problems';
 import { choice, mapping, scalar, sequence } from '../fields/readers';
@@ -42,10 +43,10 @@ export async function answerAboutNotificationLogs(
     const problems = error.issues.flatMap((issue) => problemsOf(issue, []));
     return { failures: problems.map(({ path, message }) => `${keyName(path)} ${message}`) };
   }
-  const deployment = await readDeployment(table);
+  const deps = { deployment: await readDeployment(table), table, publish, now: Date.now, newId: randomUUID };
   if (data.conversations === 'close') {
-    return { failures: await closeBeforeRemoval(deployment, table, publish, data.channels, Date.now() + SENDING_MS) };
+    return { failures: await closeBeforeRemoval(deps, data.channels, Date.now() + SENDING_MS) };
   }
-  await reopenAfterRemoval(deployment, table);
+  await reopenAfterRemoval(deps);
   return { failures: [] };
 }

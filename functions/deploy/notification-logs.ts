@@ -50,7 +50,7 @@ async function insist(
   deps: GuardDependencies,
 ): Promise<void> {
   const read = async (): Promise<NotificationLog[]> =>
-    (await readNotificationLogs(deps.table)).map(({ conversation }) => conversation).filter(isOwed);
+    (await readNotificationLogs(deps.table)).map(({ log }) => log).filter(isOwed);
   const deadline = deps.now() + PATIENCE_MS;
   let owed = await read();
   for (let idle = 0; owed.length > 0; ) {

@@ -21,7 +21,7 @@ export interface GroupView {
   readonly actions: readonly OnTarget<ActionRecord>[];
   /** Other groups' actions on the same target that may have cost this group records. */
   readonly costly: readonly ActionRecord[];
-  readonly loans: readonly OnTarget<Override>[];
+  readonly overrides: readonly OnTarget<Override>[];
   /** Absent when this run did not look. */
   readonly revertCheck?: RevertCheck;
   readonly pause?: Pause;
@@ -37,8 +37,8 @@ export interface Fact {
   /** It may be a wobble: not worth a message of its own yet. */
   readonly pending?: boolean;
   readonly action?: ActionRecord;
-  /** A loan that is overdue. */
-  readonly loan?: Override;
+  /** One whose revert is overdue. */
+  readonly override?: Override;
 }
 
 export interface Notification {

@@ -3,6 +3,7 @@
 import type { Deployment } from '../model/deployment';
 import {
   type Delivery,
+  type NotificationLog,
   readNotificationLog,
   readPage,
   replaceNotificationLog,
@@ -18,61 +19,67 @@ const TURN_MS = 15_000;
 /** No publish starts after the turn. This outlasts the SDK's attempts at one that had started. */
 const CLAIM_MARGIN_MS = 45_000;
 
+export interface PagerDependencies {
+  readonly deployment: Deployment;
+  readonly table: Table;
+  readonly publish: Publish;
+  readonly now: () => number;
+  readonly newId: () => string;
+}
+
 /** One run's sending. */
 export class Outbox {
   readonly sent = new Map<string, Page>();
   readonly failures: string[] = [];
 
   constructor(
-    private readonly deployment: Deployment,
-    private readonly table: Table,
-    private readonly publish: Publish,
+    private readonly deps: PagerDependencies,
     private readonly deadline: number,
   ) {}
 
-  async drain(stored: StoredNotificationLog): Promise<void> {
-    if (stored.conversation.outbox.length === 0 || (stored.conversation.sendingUntil ?? 0) > Date.now()) return;
-    const turnEnds = Math.min(this.deadline, Date.now() + TURN_MS);
+  async send(stored: StoredNotificationLog): Promise<void> {
+    const { table, now } = this.deps;
+    if (stored.log.outbox.length === 0 || (stored.log.sendingUntil ?? 0) > now()) return;
+    const turnEnds = Math.min(this.deadline, now() + TURN_MS);
     let current = await this.rewrite(stored, { sendingUntil: turnEnds + CLAIM_MARGIN_MS });
     if (!current) {
-      const latest = await readNotificationLog(this.table, stored.conversation);
-      return latest && this.drain(latest);
+      const latest = await readNotificationLog(table, stored.log);
+      return latest && this.send(latest);
     }
 
     // Other runs may queue more meanwhile. They leave it to us, and make our last write fail so that we see it.
     const done = new Set<string>();
     const blocked = new Set<string>();
-    const left = ({ conversation }: StoredNotificationLog) =>
-      conversation.outbox.filter((each) => !done.has(name(each)));
+    const left = ({ log }: StoredNotificationLog) => log.outbox.filter((each) => !done.has(name(each)));
     while (current) {
       const waiting = left(current);
       const channels = new Set(waiting.map(({ channel }) => channel).filter((channel) => !blocked.has(channel)));
       await Promise.all(
         [...channels].map(async (channel) => {
           for (const delivery of waiting.filter((each) => each.channel === channel)) {
-            if (Date.now() >= turnEnds || !(await this.deliver(delivery))) return void blocked.add(channel);
+            if (now() >= turnEnds || !(await this.deliver(delivery))) return void blocked.add(channel);
             done.add(name(delivery));
           }
         }),
       );
       if (await this.rewrite(current, { outbox: left(current), sendingUntil: undefined })) return;
-      current = await readNotificationLog(this.table, current.conversation);
+      current = await readNotificationLog(table, current.log);
     }
   }
 
   /** Whether there is nothing more to do about it. */
   private async deliver({ page: id, channel }: Delivery): Promise<boolean> {
-    const { config, channelTopicArns } = this.deployment;
+    const { config, channelTopicArns } = this.deps.deployment;
     const [settings, topicArn] = [config.channels[channel], channelTopicArns[channel]];
     // A deploy has removed the channel.
     if (!Object.hasOwn(config.channels, channel) || !settings || !topicArn) return true;
     try {
-      const page = await readPage<Page>(this.table, id);
+      const page = await readPage<Page>(this.deps.table, id);
       if (!page) {
         this.failures.push(`Message ${id} expired before channel ${channel} would take it.`);
         return true;
       }
-      await this.publish(topicArn, format(page, settings.format));
+      await this.deps.publish(topicArn, format(page, settings.format));
       this.sent.set(id, page);
       return true;
     } catch (error) {
@@ -82,10 +89,10 @@ export class Outbox {
   }
 
   private rewrite(
-    { conversation, revision }: StoredNotificationLog,
-    changes: Partial<StoredNotificationLog['conversation']>,
-  ) {
-    return replaceNotificationLog(this.table, { ...conversation, ...changes }, revision, Date.now());
+    { log, revision }: StoredNotificationLog,
+    changes: Partial<NotificationLog>,
+  ): Promise<StoredNotificationLog | undefined> {
+    return replaceNotificationLog(this.deps.table, { ...log, ...changes }, revision, this.deps.now());
   }
 }
 

@@ -3,7 +3,6 @@
 
 import pLimit from 'p-limit';
 import type { Config } from '../model/config';
-import type { Deployment } from '../model/deployment';
 import { ruleFor } from '../model/matching';
 import { MINUTE } from '../model/time';
 import {
@@ -15,11 +14,9 @@ import {
   type StoredNotificationLog,
   writePage,
 } from '../store/notification-log';
-import type { Table } from '../store/table';
-import { finish } from './finish';
-import { Outbox } from './outbox';
+import { Outbox, type PagerDependencies } from './outbox';
 import type { Draft } from './page';
-import type { Publish } from './publisher';
+import { pageOf } from './stages/render';
 
 const AT_ONCE = 8;
 /** By then CloudFormation has deleted the schedules and the alarms, or the delete has failed. */
@@ -36,33 +33,32 @@ export function owesMessage(log: NotificationLog, leaving: Leaving): boolean {
 
 /** Sends what is queued, and then a close. It gives what went wrong, in sentences. Asking again is safe. */
 export async function closeBeforeRemoval(
-  deployment: Deployment,
-  table: Table,
-  publish: Publish,
+  deps: PagerDependencies,
   leaving: Leaving,
   deadline: number,
 ): Promise<string[]> {
-  const outbox = new Outbox(deployment, table, publish, deadline);
+  const outbox = new Outbox(deps, deadline);
+  const { table, now } = deps;
   const queueClose = async (before: NotificationLog): Promise<NotificationLog | undefined> => {
     const channels = openOn(before, leaving);
     if (channels.length === 0) return undefined;
-    const page = finish(closeOf(before, leaving), deployment, undefined, Date.now());
-    await writePage(table, page, Date.now());
+    const page = pageOf(closeOf(before, leaving), { ...deps, now: now() });
+    await writePage(table, page, now());
     const queued = [...before.outbox, ...channels.map((channel) => ({ page: page.id, channel }))];
     const staying = before.channels.filter((channel) => !channels.includes(channel));
     const after = { ...before, channels: staying, outbox: queued };
     const closedEarly = { incident: before.memory.open, channels: [...closedEarlyOn(before), ...channels] };
     if (leaving) return { ...after, closedEarly };
     // The pager takes only newer samples. So it is silent while the stack goes, and pages again if the stack stays.
-    return { ...after, memory: { ...unpaged(before), open: undefined }, asOf: Date.now() + DELETE_MS };
+    return { ...after, memory: { ...unpaged(before), open: undefined }, asOf: now() + DELETE_MS };
   };
   const close = async (stored: StoredNotificationLog): Promise<void> => {
-    const latest = Date.now() < deadline ? await update(table, stored, queueClose) : undefined;
-    if (latest) await outbox.drain(latest);
+    const latest = now() < deadline ? await update(deps, stored, queueClose) : undefined;
+    if (latest) await outbox.send(latest);
   };
 
   const limit = pLimit(AT_ONCE);
-  const owing = (await readNotificationLogs(table)).filter(({ conversation }) => owesMessage(conversation, leaving));
+  const owing = (await readNotificationLogs(table)).filter(({ log }) => owesMessage(log, leaving));
   const note = (error: unknown): void => void outbox.failures.push(`A close could not be sent: ${error}`);
   await Promise.all(owing.map((stored) => limit(close, stored).catch(note)));
   return outbox.failures;
@@ -77,14 +73,15 @@ export function owesNewPage(log: NotificationLog, config: Config): boolean {
 }
 
 /** The pager's next run pages those incidents as it would new ones, under the same ids. */
-export async function reopenAfterRemoval({ config }: Deployment, table: Table): Promise<void> {
+export async function reopenAfterRemoval(deps: PagerDependencies): Promise<void> {
+  const [{ config }, { table }] = [deps.deployment, deps];
   const forget = async (before: NotificationLog): Promise<NotificationLog | undefined> => {
     if (!owesNewPage(before, config)) return undefined;
     const channels = closedEarlyOn(before).filter((name) => !channelsFor(before, config).includes(name));
     return { ...before, memory: unpaged(before), closedEarly: { incident: before.memory.open, channels } };
   };
   const limit = pLimit(AT_ONCE);
-  await Promise.all((await readNotificationLogs(table)).map((stored) => limit(update, table, stored, forget)));
+  await Promise.all((await readNotificationLogs(table)).map((stored) => limit(update, deps, stored, forget)));
 }
 
 function channelsFor({ cluster, group }: NotificationLog, config: Config): readonly string[] {
@@ -111,15 +108,15 @@ function unpaged({ group, memory }: NotificationLog): Memory {
 
 /** `change` gives undefined to leave it as it is. It is asked again when the pager has written meanwhile. */
 async function update(
-  table: Table,
+  deps: PagerDependencies,
   stored: StoredNotificationLog,
   change: (before: NotificationLog) => Promise<NotificationLog | undefined>,
 ): Promise<StoredNotificationLog | undefined> {
-  const after = await change(stored.conversation);
-  const written = after ? await replaceNotificationLog(table, after, stored.revision, Date.now()) : stored;
+  const after = await change(stored.log);
+  const written = after ? await replaceNotificationLog(deps.table, after, stored.revision, deps.now()) : stored;
   if (written) return written;
-  const latest = await readNotificationLog(table, stored.conversation);
-  return latest && update(table, latest, change);
+  const latest = await readNotificationLog(deps.table, stored.log);
+  return latest && update(deps, latest, change);
 }
 
 function closeOf({ cluster, group, memory }: NotificationLog, leaving: Leaving): Draft {

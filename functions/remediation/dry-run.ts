@@ -1,12 +1,14 @@
-// The sampler's judgement and the remediator's policy in one loop, with no AWS: what replay, watch and reports run.
+// Diagnosis, policy and paging in one loop, with no AWS: what `replay`, `watch` and reports of a trace run.
 
 import { assess } from '../diagnosis/assess';
 import { emptyHistory, type History, wantedProbes } from '../diagnosis/history';
 import type { Config, Rule } from '../model/config';
-import type { Decision, Situation } from '../model/decision';
+import type { Decision, RevertCheck, Situation } from '../model/decision';
 import { type Ledger, overrideOf } from '../model/ledger';
 import type { ProbeRequest, Service, Snapshot } from '../model/snapshot';
 import type { ClusterStatus, GroupStatus } from '../model/status';
+import { type DryMessage, DryPager } from '../notify/dry-pager';
+import { revertObstacle } from '../policy/reverts';
 import { targetKey } from '../targets';
 import { carryOut, withStandbyProgress } from './assumed';
 
@@ -16,6 +18,8 @@ export interface DryRunStep {
   readonly decisions: ReadonlyMap<string, Decision>;
   /** The new task count of each target that this step resized, by the group that asked. */
   readonly resized: ReadonlyMap<string, number>;
+  /** What would be sent at this sample. */
+  readonly messages: readonly DryMessage[];
 }
 
 /** What the decisions of one step share, by target key. */
@@ -31,9 +35,11 @@ export class DryRun {
   readonly ledgers = new Map<string, Ledger>();
   private readonly histories = new Map<string, History>();
   private readonly rules: ReadonlyMap<string, Rule>;
+  private readonly pager: DryPager;
 
   constructor(private readonly config: Config) {
     this.rules = new Map(config.groups.map((rule) => [rule.id, rule]));
+    this.pager = new DryPager(config);
   }
 
   /** Without a group's service, its target is taken to run one task a member and to do as it is told. */
@@ -45,11 +51,18 @@ export class DryRun {
     this.histories.set(snapshot.cluster, history);
 
     const [decisions, resized] = [new Map<string, Decision>(), new Map<string, number>()];
+    const revertChecks: RevertCheck[] = [];
     const shared = this.sharedState(status);
     for (const group of status.groups) {
       const situation = this.situationOf(group, status, shared);
       const { decision, ledger, tasks } = carryOut(situation, snapshot);
       decisions.set(group.group, decision);
+      if (!ledger && situation.ledger?.loans.length)
+        revertChecks.push({
+          cluster: group.cluster,
+          group: group.group,
+          obstacle: revertObstacle(situation, decision),
+        });
       if (!ledger) continue;
       ledgers.set(targetKey(ledger.target), ledger);
       shared.begun.add(targetKey(ledger.target));
@@ -57,7 +70,12 @@ export class DryRun {
       resized.set(group.group, tasks);
       shared.counts.set(targetKey(ledger.target), tasks);
     }
-    return { status, decisions, resized };
+    const messages = this.pager.tell({
+      ...{ now: status.time, clusters: [{ ...status, recentlyClosed: [] }], ledgers, pauses: [], revertChecks },
+      alarmed: new Set(status.groups.filter(({ severity }) => severity > 0).map(({ rule }) => rule)),
+      decisionFor: ({ group }) => decisions.get(group),
+    });
+    return { status, decisions, resized, messages };
   }
 
   /** Their answers belong in the cluster's next snapshot. */

@@ -5,7 +5,7 @@ import { DAY } from '../model/time';
 import { decodeJson, encodeJson } from './json';
 import type { StoredItem, Table } from './table';
 
-const CONVERSATIONS = 'pages';
+const LOGS = 'pages';
 const BODIES = 'pages#body';
 /** Longer than a ledger's week, so that no action that it still lists is told twice. */
 const REMEMBER_MS = 8 * DAY;
@@ -45,7 +45,7 @@ export interface NotificationLog extends Subject {
 }
 
 export interface StoredNotificationLog {
-  readonly conversation: NotificationLog;
+  readonly log: NotificationLog;
   readonly revision: string;
 }
 
@@ -57,11 +57,11 @@ function subjectKey({ cluster, group }: Subject): string {
 }
 
 export async function readNotificationLogs(table: Table): Promise<StoredNotificationLog[]> {
-  return (await table.query(CONVERSATIONS)).map(decoded);
+  return (await table.query(LOGS)).map(decoded);
 }
 
 export async function readNotificationLog(table: Table, subject: Subject): Promise<StoredNotificationLog | undefined> {
-  const item = await table.get({ pk: CONVERSATIONS, sk: subjectKey(subject) });
+  const item = await table.get({ pk: LOGS, sk: subjectKey(subject) });
   return item && decoded(item);
 }
 
@@ -73,13 +73,13 @@ export async function replaceNotificationLog(
   now: number,
 ): Promise<StoredNotificationLog | undefined> {
   const settled = log.memory.open === undefined && log.outbox.length === 0;
-  const key = { pk: CONVERSATIONS, sk: subjectKey(log) };
+  const key = { pk: LOGS, sk: subjectKey(log) };
   const expiresAt = settled ? now + REMEMBER_MS : undefined;
   const stored = await table.replace({ ...key, body: encodeJson(log), expiresAt }, revision);
-  return stored && { conversation: log, revision: stored.revision };
+  return stored && { log, revision: stored.revision };
 }
 
-/** Bodies are items of their own, so that a channel that is down for days cannot fill a conversation's item. */
+/** Bodies are items of their own, so that a channel that is down for days cannot fill a log's item. */
 export async function writePage(table: Table, page: { readonly id: string }, now: number): Promise<void> {
   await table.put({ pk: BODIES, sk: page.id, body: encodeJson(page), expiresAt: now + KEEP_BODY_MS });
 }
@@ -90,5 +90,5 @@ export async function readPage<Page>(table: Table, id: string): Promise<Page | u
 }
 
 function decoded({ body, revision }: StoredItem): StoredNotificationLog {
-  return { conversation: decodeJson(body), revision };
+  return { log: decodeJson(body), revision };
 }

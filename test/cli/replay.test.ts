@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import Ajv from 'ajv';
+import pageSchema from '../../docs/page.schema.json';
 import { formatTraceLine, parseTraceLine } from '../../functions/store/trace';
 import { line, orders } from '../diagnosis/script';
 import { scratchFolder } from '../harness/cleanup';
@@ -61,12 +63,53 @@ test('in observe mode there is no action, only what would have been done', async
   expect(groups[10].wouldDo).toEqual({ type: 'restart' });
 });
 
+describe('the messages that would be sent', () => {
+  const channels = { team: { format: 'chat' }, duty: { format: 'pagerduty' } };
+  const target = { ecs: { cluster: 'apps', service: 'billing' } };
+  const rule = { match: '*', mode: 'auto', target, actions: { restart: {} }, notify: ['team', 'duty'] };
+  const clusters = { main: { bootstrap: 'localhost:9092' } };
+  const routed = file(JSON.stringify({ clusters, channels, groups: [rule] }));
+  const play = async (script) => {
+    const trace = Array.from({ length: 30 }, (_, minute) => JSON.stringify(script(minute))).join('\n');
+    const answers = answersIn((await lagwarden(['replay', file(trace), '--config', routed, '--json'])).stdout);
+    return { answers, messages: answers.flatMap(({ messages }) => messages) };
+  };
+
+  test('are given once, for each channel, in the published shape, and only a page wakes anyone', async () => {
+    const read = (minute) => () => (minute > 11 ? minute : Math.min(minute, 4));
+    const { answers, messages } = await play((minute) => line(minute, { orders: orders(minute, read(minute)) }));
+    expect(messages.map(({ kind, urgency, channel }) => `${kind} ${urgency} ${channel}`)).toEqual([
+      'opened page team',
+      'opened page duty',
+      'closed notice team',
+      'closed notice duty',
+    ]);
+    expect(answers.map(({ groups }) => groups.billing.page)).toEqual(answers.map((_, minute) => minute === 10));
+    expect(messages[0]).toMatchObject({ time: answers[10].time, thread: answers[10].groups.billing.incident.id });
+    const validate = new Ajv({ allowUnionTypes: true }).compile(pageSchema);
+    expect(messages.filter(({ channel, ...page }) => !validate(page))).toEqual([]);
+  });
+
+  test("about a cluster that cannot be read are no group's page", async () => {
+    const brokerErrors = [{ broker: 'localhost:9092', error: 'ECONNREFUSED' }];
+    const whole = (minute) => line(minute, { orders: orders(minute) });
+    const { answers, messages } = await play((minute) =>
+      minute < 15 ? whole(minute) : { ...whole(minute), topics: {}, groups: {}, brokerErrors },
+    );
+    expect(messages.map(({ group, urgency, channel }) => [group, urgency, channel])).toEqual([
+      [undefined, 'page', 'default'],
+    ]);
+    expect(answers.filter(({ groups }) => groups.billing.page)).toEqual([]);
+  });
+});
+
 test('without --json it tells what changed', async () => {
   const { stdout, code } = await replay(stall.join('\n'));
   expect(code).toBe(0);
   expect(stdout).toMatch(/^09:10:00 {2}ALARM +billing: stalled\. No partition has been committed since 09:04 UTC/m);
   expect(stdout).toMatch(/^09:10:00 {2}ACTION +billing: Restart the consumers/m);
-  expect(stdout).toContain('14 samples over 13 min: 1 incident, 1 action.');
+  expect(stdout).toContain('14 samples over 13 min: 1 incident, 1 action. It would have sent 1 page.');
+  expect(stdout).toMatch(/^09:10:00 {2}PAGE +to default: main\/billing: stalled$/m);
 });
 
 test.each([

@@ -106,8 +106,8 @@ describe('a delete', () => {
 
   test('waits out the claim of a run that died while it was sending', async () => {
     await stillOpen();
-    const [{ conversation, revision }] = await readNotificationLogs(desk.table);
-    await replaceNotificationLog(desk.table, { ...conversation, sendingUntil: now + MINUTE }, revision, now);
+    const [{ log, revision }] = await readNotificationLogs(desk.table);
+    await replaceNotificationLog(desk.table, { ...log, sendingUntil: now + MINUTE }, revision, now);
     await step('Delete', 'BeforeDelete');
     expect(labels('duty')).toEqual(['ALARM:', 'OK:']);
   });

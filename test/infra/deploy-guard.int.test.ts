@@ -2,7 +2,6 @@
 
 import { GetParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import type { Override } from '../../functions/model/ledger';
-import { Pager } from '../../functions/notify/pager';
 import { readDeployment } from '../../functions/store/deployment';
 import { readJournal } from '../../functions/store/journal';
 import { type LedgerItem, readLedgerItem, writeLedgerItem } from '../../functions/store/ledgers';
@@ -11,6 +10,7 @@ import { type LocalAws, startLocalAws } from '../harness/aws/local-aws';
 import { expectCallsAllowed } from '../harness/aws/permissions';
 import type { Stack } from '../harness/aws/stack';
 import { freePort, LOOPBACK } from '../harness/ports';
+import { pagerOn } from '../notify/pager-on';
 import { overloaded, shard } from '../reports/examples';
 
 jest.setTimeout(600_000);
@@ -83,7 +83,7 @@ async function queuePage(): Promise<void> {
     alarmed: new Set(['main/billing']),
     decisionFor: () => undefined,
   };
-  const pager = new Pager(stack.deployment, stack.table, () => Promise.reject(new Error('Throttled')));
+  const pager = pagerOn(stack.deployment, stack.table, () => Promise.reject(new Error('Throttled')));
   await pager.tell({ ...round, clusters: [shard([overloaded({ time: now })])] }, now + 60_000);
 }
 

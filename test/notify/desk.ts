@@ -5,15 +5,18 @@ import type { Decision } from '../../functions/model/decision';
 import type { Ledger } from '../../functions/model/ledger';
 import type { GroupStatus } from '../../functions/model/status';
 import type { Message } from '../../functions/notify/page';
-import { Pager, type PagerInput } from '../../functions/notify/pager';
+import { STAGES } from '../../functions/notify/stages';
+import type { PagerInput } from '../../functions/notify/stages/stage';
 import { MemoryTable } from '../../functions/store/memory-table';
 import { deploymentWith, ledgersWith, shard } from '../reports/examples';
+import { pagerOn } from './pager-on';
 
 export type Circumstances = Partial<PagerInput> & Partial<Ledger> & { decision?: Decision };
 
 export class Desk {
   readonly table = new MemoryTable();
   readonly received: (Message & { channel: string })[] = [];
+  stages = STAGES;
   readonly failing = new Set<string>();
 
   constructor(public deployment = deploymentWith()) {}
@@ -44,7 +47,7 @@ export class Desk {
   /** One run of the remediator. It gives what the topics received during it. */
   async run(statuses: GroupStatus | GroupStatus[], circumstances: Circumstances = {}) {
     const before = this.received.length;
-    const pager = new Pager(this.deployment, this.table, this.publish);
+    const pager = pagerOn(this.deployment, this.table, this.publish, this.stages);
     const told = await pager.tell(this.round(statuses, circumstances), Date.now() + 60_000);
     const messages = this.received.slice(before);
     return {

@@ -61,7 +61,7 @@ test('a loss that the first release paged is paged again only when it grows', as
   const desk = new Desk();
   const { id } = incident();
   const told = ['opened', 'lost', 'at-risk', 'data-loss'].map((key) => [`${id}:${key}`, START] as const);
-  const conversation = {
+  const log = {
     cluster: 'main',
     group: 'billing',
     memory: { open: id, told },
@@ -69,7 +69,7 @@ test('a loss that the first release paged is paged again only when it grows', as
     channels: [],
     outbox: [],
   };
-  await replaceNotificationLog(desk.table, conversation, undefined, START);
+  await replaceNotificationLog(desk.table, log, undefined, START);
   for (const minute of [1, 9]) expect((await desk.run(losing(minute, { payments: 1000 }))).subjects).toEqual([]);
   expect((await desk.run(losing(10, { payments: 2000 }))).subjects).toHaveLength(1);
 });

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
-import { Pager } from '../../functions/notify/pager';
+import { STAGES } from '../../functions/notify/stages';
 import { action, deploymentWith, healthy, incident, MINUTE, overloaded, START, shard } from '../reports/examples';
 import { Desk } from './desk';
+import { pagerOn } from './pager-on';
 
 const channels = {
   default: {},
@@ -82,7 +83,7 @@ test('a channel that a deploy has removed is no longer tried', async () => {
 
 test('a publish that hangs does not keep the caller past its deadline', async () => {
   const desk = new Desk();
-  const pager = new Pager(desk.deployment, desk.table, () => new Promise(() => {}));
+  const pager = pagerOn(desk.deployment, desk.table, () => new Promise(() => {}));
   const told = await pager.tell(desk.round(overloaded()), Date.now() + 200);
   expect(told).toEqual({ sent: [], failures: [expect.stringContaining('ran out of time')] });
 });
@@ -107,7 +108,7 @@ test('runs that overlap in any order, some with older samples, send each message
         };
       for (const method of ['get', 'query', 'put', 'replace']) table[method] = delayed(table[method].bind(table));
       const sent = [];
-      const pager = new Pager(
+      const pager = pagerOn(
         desk.deployment,
         table,
         delayed(async (_, { subject }) => sent.push(subject)),
@@ -161,4 +162,14 @@ test('the close of an incident whose rule is gone goes only where it was paged',
   const closed = { at: START + MINUTE, ending: 'closed' } as const;
   await desk.run(overloaded({ time: closed.at, incident: incident({ closed }) }));
   expect(desk.received.map(({ channel }) => channel)).toEqual(['team', 'team']);
+});
+
+test('one more stage mutes a group, which is paged once that stage lets it through', async () => {
+  const desk = new Desk();
+  const mute = ({ candidate, log }) => (candidate.subject.group === 'billing' ? { memory: log.memory } : {});
+  const statuses = [overloaded(), overloaded({ group: 'other', incident: incident({ id: 'other' }) })];
+  desk.stages = [...STAGES, mute];
+  expect((await desk.run(statuses)).sent.map(({ group }) => group)).toEqual(['other']);
+  desk.stages = STAGES;
+  expect((await desk.run(statuses)).sent).toMatchObject([{ group: 'billing', kind: 'opened' }]);
 });

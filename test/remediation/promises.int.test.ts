@@ -85,7 +85,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     "paging a neighbour for what another group's action cost it",
     1,
     { action: 'scale', world: 'a partition has been idle for days', variant: true },
-    { file: 'notify/notifications.ts', guard: '...neighbourFacts(view),' },
+    { file: 'notify/group-notifications.ts', guard: '...neighbourFacts(view),' },
   ],
   [
     'waiting for a task that is being replaced',

@@ -5,7 +5,7 @@ import { parseConfig } from '../../functions/config/parse';
 import type { Deployment } from '../../functions/model/deployment';
 import type { ManualResponse, RestoreResponse } from '../../functions/model/payloads';
 import type { ClusterStatus, GroupStatus } from '../../functions/model/status';
-import type { PagerInput } from '../../functions/notify/pager';
+import type { PagerInput } from '../../functions/notify/stages/stage';
 import type { Dependencies } from '../../functions/remediation/dependencies';
 import { remediate } from '../../functions/remediation/invocation';
 import { restore } from '../../functions/remediation/restore';

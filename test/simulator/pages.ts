@@ -1,8 +1,8 @@
 // What the real pager makes of the rounds that an estate has played.
 
 import type { Page } from '../../functions/notify/page';
-import { Pager } from '../../functions/notify/pager';
 import { MemoryTable } from '../../functions/store/memory-table';
+import { pagerOn } from '../notify/pager-on';
 import { deploymentWith } from '../reports/examples';
 import type { Estate } from './estate';
 
@@ -11,7 +11,7 @@ export async function pagesOf(estate: Estate): Promise<(Page & { text: string })
   const [table, sent] = [new MemoryTable(), []];
   const deployment = deploymentWith();
   for (const round of estate.told) {
-    const pager = new Pager({ ...deployment, config: estate.configAt.get(round) }, table, async () => undefined);
+    const pager = pagerOn({ ...deployment, config: estate.configAt.get(round) }, table, async () => undefined);
     sent.push(...(await pager.tell(round, Date.now() + 60_000)).sent);
   }
   return sent

@@ -90,8 +90,8 @@ describe.each(FORMATS)('a table of format %i', (format) => {
     expect(journals[1].find(({ kind }) => kind === 'outcome')).toMatchObject({ outcome: 'done', action: skip.id });
     expect(await readJournal(table)).toEqual(expect.arrayContaining(journals.flat()));
 
-    const conversations = (await readNotificationLogs(table)).map(({ conversation }) => conversation.group);
-    expect(conversations).toEqual(expect.arrayContaining(['billing', 'checkout']));
+    const logs = (await readNotificationLogs(table)).map(({ log }) => log.group);
+    expect(logs).toEqual(expect.arrayContaining(['billing', 'checkout']));
     for (const id of keysOf('pages#body')) expect(await readPage(table, id)).toMatchObject({ id });
     const [, trial] = keysOf('pages#trial')[0].split(' ');
     expect(await readTrialReceipt(table, trial)).toEqual([{ channel: 'default' }]);

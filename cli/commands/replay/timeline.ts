@@ -16,11 +16,11 @@ const AT_RISK = ['DATA', 'red'] as const;
 export class Timeline {
   private readonly told = new Map<string, { diagnosis: string; incident?: string; reason?: string }>();
   private readonly alarmed = new Set<string>();
-  private readonly totals = { samples: 0, incidents: 0, actions: 0 };
+  private readonly totals = { samples: 0, incidents: 0, actions: 0, pages: 0 };
   private span: [number, number] | undefined;
   private day: string | undefined;
 
-  linesFor({ status, decisions }: DryRunStep): string[] {
+  linesFor({ status, decisions, messages }: DryRunStep): string[] {
     this.totals.samples++;
     this.span = [this.span?.[0] ?? status.time, status.time];
     const events: [string, Event][] = [];
@@ -36,6 +36,13 @@ export class Timeline {
       for (const event of this.eventsOf(group, decisions.get(group.group))) events.push([group.group, event]);
     }
 
+    for (const page of new Set(messages.map((message) => message.page))) {
+      const channels = messages.filter((message) => message.page === page).map(({ channel }) => channel);
+      const wakes = page.urgency === 'page';
+      if (wakes) this.totals.pages++;
+      events.push([`to ${channels.join(', ')}`, wakes ? ['PAGE', 'red', page.title] : ['notice', 'dim', page.title]]);
+    }
+
     const [day = '', clock = ''] = new Date(status.time).toISOString().split(/[T.]/);
     const lines = events.map(
       ([who, [label, style, text]]) =>
@@ -49,9 +56,9 @@ export class Timeline {
   }
 
   summary(): string {
-    const { samples, incidents, actions } = this.totals;
+    const { samples, incidents, actions, pages } = this.totals;
     const [from, to] = this.span ?? [0, 0];
-    return `${plural(samples, 'sample')} over ${duration((to - from) / 1000)}: ${plural(incidents, 'incident')}, ${plural(actions, 'action')}. Nothing was touched.`;
+    return `${plural(samples, 'sample')} over ${duration((to - from) / 1000)}: ${plural(incidents, 'incident')}, ${plural(actions, 'action')}. It would have sent ${plural(pages, 'page')}. Nothing was touched.`;
   }
 
   private eventsOf(group: GroupStatus, decision: Decision | undefined): Event[] {
@@ -69,7 +76,7 @@ export class Timeline {
     } else if (diagnosis !== (last?.diagnosis ?? 'unknown'))
       events.push([...(group.severity === 2 ? AT_RISK : CHANGED), `${diagnosis}. ${summary}${figures}`]);
 
-    // A wait is not news, and neither is a refusal that resumes after one.
+    // A wait is not shown, and neither is a refusal that resumes after one.
     const telling = decision && ['act', 'propose', 'refuse'].includes(decision.verdict) ? decision : undefined;
     const reason = telling ? `${telling.reason} ${telling.plan?.type}` : incident && last?.reason;
     if (telling?.verdict === 'act') {

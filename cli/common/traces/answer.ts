@@ -5,12 +5,14 @@ import type { Plan } from '../../../functions/model/plan';
 import type { GroupStatus } from '../../../functions/model/status';
 import type { DryRunStep } from '../../../functions/remediation/dry-run';
 
-export function answerTo({ status, decisions, resized }: DryRunStep): object {
+export function answerTo({ status, decisions, resized, messages }: DryRunStep): object {
+  const woken = new Set(messages.filter(({ page }) => page.urgency === 'page').map(({ group }) => group));
   const groups = status.groups.map((group): [string, object] => {
     const decision = decisions.get(group.group);
     const { verdict, reason, sentence, plan } = decision ?? {};
     const answer = {
       ...figuresOf(group),
+      page: woken.has(group.group),
       decision: { verdict, reason, sentence },
       action: verdict === 'act' && plan ? actionOf(plan, resized.get(group.group)) : undefined,
       wouldDo: verdict === 'propose' && plan ? actionOf(plan, 'tasks' in plan ? plan.tasks : undefined) : undefined,
@@ -23,6 +25,7 @@ export function answerTo({ status, decisions, resized }: DryRunStep): object {
     clusterAlarm: status.alarm,
     gaps: status.gaps,
     groups: Object.fromEntries(groups),
+    messages: messages.map(({ page, channel }) => ({ ...page, channel })),
   };
 }
 

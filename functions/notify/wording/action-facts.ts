@@ -29,7 +29,7 @@ export function actionFacts({ actions, now }: GroupView): Fact[] {
       if (finished.reason === 'records-at-risk') return [unreadFact(action)];
       // Whoever asked by hand has had the refusal as the answer.
       if (finished.outcome === 'refused' && manual) return [];
-      // An action that is retried every minute with the same result is one piece of news.
+      // An action that is retried every minute with the same result is told once.
       const key = `${incident ?? Math.floor(startedAt / DAY)}:${finished.outcome}:${plan.type}:${finished.reason}`;
       return [{ key, urgency: finished.outcome === 'refused' && !incident ? 'notice' : 'page', headline, action }];
     });
@@ -52,10 +52,10 @@ export function restartsBy(actions: readonly ActionRecord[], time: number): Acti
   );
 }
 
-/** What is not being put back: a stopped target, a standby that has stalled, or a loan since `blockedSince`. */
+/** What is not being put back: a stopped target, a standby that has stalled, or an override since `blockedSince`. */
 export function unrevertedFacts(view: GroupView, blockedSince: number | undefined): Fact[] {
-  const [loan] = revertible(view);
-  const overdue = loan && view.revertCheck?.obstacle && blockedSince && view.now - blockedSince > holdMs(view);
+  const [override] = revertible(view);
+  const overdue = override && view.revertCheck?.obstacle && blockedSince && view.now - blockedSince > holdMs(view);
   return [
     ...stuckActions(view).map((action): Fact => {
       const what = isStopped(action, view) ? 'has not been started again' : 'may have been left changed';
@@ -73,8 +73,8 @@ export function unrevertedFacts(view: GroupView, blockedSince: number | undefine
           {
             key: `return:${blockedSince}`,
             urgency: 'page',
-            headline: `${loan.on} has not been put back`,
-            loan,
+            headline: `${override.on} has not been put back`,
+            override,
           } as const,
         ]
       : []),
@@ -95,15 +95,15 @@ export function isStopped({ heldSince }: ActionRecord, { status }: GroupView): b
 }
 
 /** A standby that is still reading is not due. */
-export function revertible({ loans }: GroupView): OnTarget<Override>[] {
-  return loans.filter((override) => override.kind !== 'standby' || override.remaining === 0n);
+export function revertible({ overrides }: GroupView): OnTarget<Override>[] {
+  return overrides.filter((override) => override.kind !== 'standby' || override.remaining === 0n);
 }
 
-export function stalledStandbys({ loans, rule, now }: GroupView): StandbyOverride[] {
-  const patienceMs = rule ? Math.max(rule.windowMs, rule.timeouts.startMs) : HOLD_MS;
-  return loans
+export function stalledStandbys({ overrides, rule, now }: GroupView): StandbyOverride[] {
+  const timeoutMs = rule ? Math.max(rule.windowMs, rule.timeouts.startMs) : HOLD_MS;
+  return overrides
     .filter((override) => override.kind === 'standby')
-    .filter(({ remaining, progressedAt }) => remaining > 0n && now - progressedAt > patienceMs);
+    .filter(({ remaining, progressedAt }) => remaining > 0n && now - progressedAt > timeoutMs);
 }
 
 function holdMs({ rule }: GroupView): number {

@@ -14,11 +14,11 @@ import type { PageStep } from '../page';
 import { isStopped, stalledStandbys, stuckActions } from './action-facts';
 import type { Commands } from './commands';
 
-export function repairSteps(news: Notification, view: GroupView, commands: Commands): PageStep[] {
-  const failed = news.actions.filter(({ finished }) => finished?.outcome === 'failed');
+export function repairSteps(notification: Notification, view: GroupView, commands: Commands): PageStep[] {
+  const failed = notification.actions.filter(({ finished }) => finished?.outcome === 'failed');
   const unread = failed.filter(({ finished }) => finished?.reason === 'records-at-risk');
   const stuck = stuckActions(view);
-  const obstacle = news.overdue ? view.revertCheck?.obstacle : undefined;
+  const obstacle = notification.overdue ? view.revertCheck?.obstacle : undefined;
   const steps: PageStep[] = [];
   if (unread.length > 0) {
     const text = `Check whether those records were processed, and produce again any that were not. Kafka may still have them, so do it soon.`;

@@ -26,20 +26,20 @@ const MAX_PARTITIONS = 3;
 const MAX_ACTIONS = 5;
 const MAX_TOPICS = 5;
 
-export function groupPage(news: Notification, view: GroupView, commands: Commands): Draft {
-  const { incident, kind } = news;
+export function groupPage(notification: Notification, view: GroupView, commands: Commands): Draft {
+  const { incident, kind } = notification;
   const over = incident?.closed !== undefined;
   const status = over ? view.ended : view.status;
   const actions = view.actions.filter(
-    (action) => news.actions.includes(action) || (incident && action.incident === incident.id),
+    (action) => notification.actions.includes(action) || (incident && action.incident === incident.id),
   );
-  const live = !over && (incident !== undefined || news.actions.length === 0) ? status : undefined;
-  const routine = news.urgency === 'notice' && news.actions.length > 0;
+  const live = !over && (incident !== undefined || notification.actions.length === 0) ? status : undefined;
+  const routine = notification.urgency === 'notice' && notification.actions.length > 0;
   const outdated =
-    status && news.actions.some(({ finished }) => finished?.outcome === 'done' && finished.at >= status.time);
+    status && notification.actions.some(({ finished }) => finished?.outcome === 'done' && finished.at >= status.time);
   return {
     kind,
-    urgency: news.urgency,
+    urgency: notification.urgency,
     cluster: view.cluster,
     group: view.group,
     incident: incident?.id,
@@ -51,15 +51,15 @@ export function groupPage(news: Notification, view: GroupView, commands: Command
       timeLagSeconds: status.timeLagSeconds,
       secondsToLoss: status.secondsToLoss,
     },
-    headline: news.headline,
+    headline: notification.headline,
     impact: [
       ...(status ? [`${outdated ? 'Before the action: ' : ''}${backlog(status)}`] : []),
-      ...(incident ? [span(incident, news)] : []),
+      ...(incident ? [span(incident, notification)] : []),
     ],
-    data: data(status, incident, actions, unread(view, news, actions)),
+    data: data(status, incident, actions, unread(view, notification, actions)),
     cause: live && !routine ? [live.summary, ...worstPartitions(live), evidence(live)] : [],
-    actions: [...done(actions), ...(live && incident ? decided(view) : []), ...standing(view, news)],
-    next: next(news, view, live, actions, commands),
+    actions: [...done(actions), ...(live && incident ? decided(view) : []), ...standing(view, notification)],
+    next: next(notification, view, live, actions, commands),
     pause: kind !== 'closed' && view.rule && view.rule.mode !== 'observe' && !view.pause ? commands.pause() : undefined,
   };
 }
@@ -114,9 +114,10 @@ function data(
 }
 
 /** What a stop or a rebalance may have cost this group, whichever group on the target it was for. */
-function unread(view: GroupView, news: Notification, own: readonly ActionRecord[]): string[] {
+function unread(view: GroupView, notification: Notification, own: readonly ActionRecord[]): string[] {
   const others = view.costly.filter(
-    (action) => news.actions.includes(action) || action.startedAt >= (news.incident?.openedAt ?? Infinity),
+    (action) =>
+      notification.actions.includes(action) || action.startedAt >= (notification.incident?.openedAt ?? Infinity),
   );
   return [...own, ...others]
     .filter(({ finished }) => finished?.reason === 'records-at-risk')
@@ -220,36 +221,37 @@ function decided({ decision, rule, actions, status }: GroupView): string[] {
   ];
 }
 
-function standing(view: GroupView, news: Notification): string[] {
-  const { loans, actions, pause, now } = view;
+function standing(view: GroupView, notification: Notification): string[] {
+  const { overrides, actions, pause, now } = view;
   const obstacle = revertible(view).length > 0 ? view.revertCheck?.obstacle : undefined;
   const restarts = restartsBy(actions, now);
   const days = new Set(restarts.map(({ startedAt }) => new Date(startedAt).toISOString().slice(0, 10))).size;
-  const repeated = restarts.length > 1 && (news.incident || news.actions.some(({ plan }) => plan.type === 'restart'));
+  const repeated =
+    restarts.length > 1 && (notification.incident || notification.actions.some(({ plan }) => plan.type === 'restart'));
   return [
     ...(repeated
       ? [`Restarted ${restarts.length} times in a week, on ${plural(days, 'day')}. Restarts hide a fault: find it.`]
       : []),
-    ...loans.map((override) => `Still to be put back: ${describeOverride(override)}.`),
-    ...(obstacle && news.overdue ? [`That is waiting: ${obstacle.sentence}`] : []),
+    ...overrides.map((override) => `Still to be put back: ${describeOverride(override)}.`),
+    ...(obstacle && notification.overdue ? [`That is waiting: ${obstacle.sentence}`] : []),
     ...(pause ? [`Automation is paused for ${describePause(pause)}`] : []),
   ];
 }
 
 function next(
-  news: Notification,
+  notification: Notification,
   view: GroupView,
   live: GroupStatus | undefined,
   actions: readonly ActionRecord[],
   commands: Commands,
 ): PageStep[] {
   const { decision, rule } = view;
-  const steps = repairSteps(news, view, commands);
+  const steps = repairSteps(notification, view, commands);
   if (live && rule?.mode === 'manual' && decision?.verdict === 'propose' && decision.plan) {
     steps.push(approvalStep(decision.plan, live, rule, commands));
   }
 
-  if (live && (news.urgency === 'page' || live.diagnosis === 'rewound')) {
+  if (live && (notification.urgency === 'page' || live.diagnosis === 'rewound')) {
     const acting =
       stuckActions(view).length === 0 &&
       (decision?.verdict === 'act' ||
@@ -268,6 +270,7 @@ function next(
       command: commands.undo(skip.id),
     });
   }
-  if (news.incident?.closed) steps.push({ text: 'For the post-mortem:', command: commands.report(news.incident.id) });
+  if (notification.incident?.closed)
+    steps.push({ text: 'For the post-mortem:', command: commands.report(notification.incident.id) });
   return steps;
 }

@@ -1,10 +1,11 @@
 // The page that `lagwarden doctor` asks for, to prove the way from an alarm to a person.
 
+import { randomUUID } from 'node:crypto';
 import type { Deployment } from '../../model/deployment';
-import { finish } from '../finish';
 import { format } from '../formats';
 import type { Draft } from '../page';
 import type { Publish } from '../publisher';
+import { pageOf } from '../stages/render';
 
 export interface TrialResult {
   readonly channel: string;
@@ -24,7 +25,7 @@ export function sendTrialPage(deployment: Deployment, publish: Publish, now: num
     actions: [],
     next: [{ text: 'Tell them that this arrived. If it opened an incident in your paging tool, resolve it.' }],
   };
-  const page = finish(draft, deployment, undefined, now);
+  const page = pageOf(draft, { deployment, now, newId: randomUUID });
   return Promise.all(
     Object.entries(deployment.config.channels).map(([channel, settings]) =>
       publish(deployment.channelTopicArns[channel] ?? '', format(page, settings.format)).then(

@@ -1,12 +1,11 @@
 // Turns a draft into a page: gives it an id, a title and links, and makes users' text safe and short enough.
 
-import { randomUUID } from 'node:crypto';
-import type { Rule } from '../model/config';
-import type { Deployment } from '../model/deployment';
-import { alarmName } from '../model/names';
-import { clip, clipMiddle } from '../wording/clipping';
-import { printable } from '../wording/quoting';
-import type { Draft, Page } from './page';
+import type { Rule } from '../../model/config';
+import { alarmName } from '../../model/names';
+import { clip, clipMiddle } from '../../wording/clipping';
+import { printable } from '../../wording/quoting';
+import type { Draft, Page } from '../page';
+import type { Stage, StageContext } from './stage';
 
 // With at most some 40 lines, these keep every format far below SNS's 256 KiB.
 const MAX_LINE = 700;
@@ -19,13 +18,16 @@ const CONSOLES: Readonly<Record<string, string>> = {
   'aws-us-gov': 'console.amazonaws-us-gov.com',
 };
 
-export function finish(
+export const render: Stage = ({ drafts, rule }, context) => ({
+  pages: drafts.map((draft) => pageOf(draft(), context, rule)),
+});
+
+export function pageOf(
   { headline, ...draft }: Draft,
-  deployment: Deployment,
-  rule: Rule | undefined,
-  now: number,
+  context: Pick<StageContext, 'deployment' | 'now' | 'newId'>,
+  rule?: Rule,
 ): Page {
-  const id = randomUUID();
+  const [{ deployment, now }, id] = [context, context.newId()];
   const who = [draft.cluster, draft.group].filter((part) => part !== undefined).join('/') || deployment.config.name;
   const lines = (texts: readonly string[]) => texts.map(line);
   const cloudWatch = `https://${deployment.region}.${CONSOLES[deployment.partition] ?? 'console.aws.amazon.com'}/cloudwatch/home?region=${deployment.region}`;

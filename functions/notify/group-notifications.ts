@@ -23,20 +23,20 @@ const GROWTH = { sharp: 10, large: 2, notable: 1.25 } as const;
 
 const QUIET: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
 
-export function groupNotifications(before: Memory, view: GroupView): { memory: Memory; news: Notification[] } {
+export function groupNotifications(before: Memory, view: GroupView): { memory: Memory; notifications: Notification[] } {
   const { now, status } = view;
   const told = new Map(before.told);
-  const news: Notification[] = [];
+  const notifications: Notification[] = [];
   let { open } = before;
 
   const untold = (facts: readonly Fact[]) => facts.filter(({ key }) => !told.has(key));
   const tell = (message: Pick<Notification, 'kind' | 'urgency' | 'headline' | 'incident'>, facts: readonly Fact[]) => {
     for (const { key } of facts) told.set(key, now);
     const openings = [...told].filter(([key, at]) => key.endsWith(':opened') && now - at < WEEK_MS);
-    news.push({
+    notifications.push({
       ...message,
       actions: facts.flatMap(({ action }) => action ?? []),
-      overdue: facts.some(({ loan }) => loan),
+      overdue: facts.some(({ override }) => override),
       incidentsThisWeek: openings.length,
     });
   };
@@ -72,8 +72,8 @@ export function groupNotifications(before: Memory, view: GroupView): { memory: M
 
   const paged = incident?.id === open ? incident : undefined;
   const fresh = untold(facts(view, paged, told));
-  const ripe = fresh.filter(({ pending }) => !pending);
-  const lead = ripe.find(({ urgency }) => urgency === 'page') ?? ripe[0];
+  const confirmed = fresh.filter(({ pending }) => !pending);
+  const lead = confirmed.find(({ urgency }) => urgency === 'page') ?? confirmed[0];
   if (lead)
     tell(
       { ...lead, kind: paged ? 'updated' : 'event', incident: paged },
@@ -81,9 +81,9 @@ export function groupNotifications(before: Memory, view: GroupView): { memory: M
     );
 
   const same = told.size === before.told.length && before.told.every(([key]) => told.has(key));
-  if (news.length === 0 && same) return { memory: before, news };
+  if (notifications.length === 0 && same) return { memory: before, notifications };
   const kept = [...told].filter(([key, at]) => now - at < WEEK_MS + DAY || key.startsWith(`${open}:`));
-  return { memory: { open, told: kept }, news };
+  return { memory: { open, told: kept }, notifications };
 }
 
 /** A wait is paged only once it has lasted, so its start is remembered beside what was told. */

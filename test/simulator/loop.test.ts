@@ -1,0 +1,37 @@
+import { logger } from '../../functions/aws/logger';
+import { readLedgers } from '../../functions/store/ledgers';
+import { pipeline, surge } from '../drill/cases';
+import { random } from '../drill/random';
+import { World } from '../drill/world';
+import { Loop } from './loop';
+
+beforeAll(() => logger.setLogLevel('SILENT'));
+
+test('a surge is paged, scaled, reverted and closed, from the first sample on', async () => {
+  const world = new World(random('surge'));
+  const { topic, group, total } = pipeline(world, { tasks: 4, partitions: 24, rate: 4000, load: 0.6 });
+  world.after(20 * 60, () => surge(world, topic, 1.6 * total, 25 * 60));
+  const loop = new Loop(world, { actions: { scale: { maxTasks: 24 } } });
+
+  await loop.run(20);
+  expect([loop.messages, loop.firing.size, group.desired]).toEqual([[], 0, 4]);
+
+  await loop.run(10, () => loop.messages.length > 0);
+  expect(loop.messages[0]).toMatchObject({ kind: 'opened', urgency: 'page', title: 'main/billing: overloaded' });
+  expect(loop.firing.size).toBeGreaterThan(0);
+  expect(group.desired).toBeGreaterThan(6);
+
+  await loop.run(90);
+  const { messages } = loop;
+  expect([group.running, loop.firing.size, loop.failures]).toEqual([4, 0, []]);
+  expect(group.timeLag).toBeLessThan(30);
+  expect(messages.filter(({ urgency }) => urgency === 'page')).toHaveLength(1);
+  expect(messages.filter(({ kind }) => kind === 'closed')).toMatchObject([
+    { ending: 'drained', thread: messages[0].thread },
+  ]);
+  expect(messages.at(-1).title).toMatch(/go back to 4 tasks: done/);
+  const [ledger] = (await readLedgers(loop.table)).values();
+  expect(ledger.loans).toEqual([]);
+  expect(ledger.actions[0]).toMatchObject({ requestedBy: 'alarm', finished: { reason: 'scaled' } });
+  expect(ledger.actions.at(-1).finished.reason).toBe('returned');
+});
