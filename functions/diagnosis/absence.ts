@@ -8,6 +8,7 @@ import type { GroupHistory, GroupPast, Verdict } from './history';
 import { newIncident } from './incident';
 import { PartitionLog } from './partition-log';
 import type { SampleContext } from './sample-context';
+import { EVIDENCE } from './thresholds';
 
 /** Keeps its incident and its severity. */
 export function blind(known: GroupHistory | undefined, why: string, now: number): GroupHistory {
@@ -36,8 +37,7 @@ export function vanished(
   if (!last.incident && (rule.pattern ? !hadBacklog : !past || past.dismissed)) return undefined;
 
   const goneSince = known.goneSince ?? now;
-  // A coordinator that is moving can hide a group for a moment.
-  if (now - goneSince < rule.windowMs / 12)
+  if (now - goneSince < EVIDENCE.missingGroupWindows * rule.windowMs)
     return { ...blind(known, 'Its offsets are missing from this sample.', now), goneSince };
   const verdict: Verdict = {
     diagnosis: 'offsets-lost',

@@ -1,10 +1,12 @@
 // One group, one sample: read it, remember it, judge it.
 
+import { MARKER } from '../model/lag';
 import type { Ledger } from '../model/ledger';
 import type { OffsetRange } from '../model/snapshot';
 import type { GroupStatus } from '../model/status';
 import { count, plural } from '../wording/figures';
 import { blind, droppedTopics, hasCommits, oldBacklog, vanished } from './absence';
+import { learnedCommitInterval } from './baseline';
 import { quietnessProbes } from './disruption-risk';
 import { bareStatus, fullStatus, type Identity } from './group-status';
 import type { ClusterHistory, GroupHistory, Verdict } from './history';
@@ -82,7 +84,7 @@ function assessed(context: GroupContext): Assessment {
   const hidden = dropped.flatMap((topic) => sample.logs.get(topic) ?? []).find((log) => !(log instanceof PartitionLog));
   if (hidden && 'error' in hidden)
     return unread(`A topic that the group reads could not be read: ${hidden.error}.`, isFailure(hidden.error));
-  const timing = timingOf(rule, past?.points ?? []);
+  const timing = timingOf(rule, learnedCommitInterval(past?.points ?? [], rule.windowMs));
   if (past && dropped.length > 0) {
     const everything =
       !rule.pattern && !hasCommits(group) && dropped.some((topic) => isSameLog(context, topic, past.readAt));
@@ -173,7 +175,7 @@ function forfeited({ known, sample }: GroupContext, { past, rows, timing, inInci
   return [...past.cursors].flatMap(([topic, { committed, leftover }]) =>
     committed.flatMap((from, partition) => {
       const to = leftover ? undefined : sample.lastEnd(topic, partition);
-      return from !== undefined && to !== undefined && to - from > 1n ? [{ topic, partition, from, to }] : [];
+      return from !== undefined && to !== undefined && to - from > MARKER ? [{ topic, partition, from, to }] : [];
     }),
   );
 }

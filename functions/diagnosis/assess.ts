@@ -13,6 +13,7 @@ import type { GroupHistory, History } from './history';
 import { failedAgain, hasSilentBroker, lasting } from './outage';
 import type { Row } from './partitions';
 import { sampleContextOf } from './sample-context';
+import { OUTAGE } from './thresholds';
 
 /** For one sample. A ListOffsets by timestamp can make a broker read a segment from disk. */
 const MAX_WANTED_PROBES = 200;
@@ -38,7 +39,7 @@ export function assess(
   const cluster = config.clusters[snapshot.cluster];
   if (!cluster) throw new Error(`The configuration has no cluster named ${JSON.stringify(snapshot.cluster)}.`);
   const rules = config.groups.filter((rule) => rule.cluster === cluster.name);
-  const windowMs = rules.reduce((least, rule) => Math.min(least, rule.windowMs), rules[0]?.windowMs ?? 600_000);
+  const windowMs = rules.length > 0 ? Math.min(...rules.map((rule) => rule.windowMs)) : OUTAGE.unruledWindowMs;
 
   // Two invocations' clocks can disagree, and history must only go forward.
   const now = Math.max(snapshot.time, (past.ends.frames.at(-1)?.time ?? 0) + 1);

@@ -4,8 +4,9 @@ import { isUnreadable, type Snapshot } from '../model/snapshot';
 import type { Gap } from '../model/status';
 import type { ClusterHistory, History } from './history';
 import { failuresOf, growthOf, type Moment, outageOf } from './outage';
+import { OUTAGE } from './thresholds';
 
-const EXAMPLES = 5;
+const MAX_EXAMPLES = 5;
 
 export function gapsOf({ brokerErrors, groups, topics }: Snapshot): Gap[] {
   type Tally = { what: Gap['what']; error: string; count: number; examples: string[] };
@@ -16,7 +17,7 @@ export function gapsOf({ brokerErrors, groups, topics }: Snapshot): Gap[] {
       gap = gaps.get(`${what} ${error}`) ?? { what, error, count: 0, examples: [] };
       gaps.set(`${what} ${error}`, gap);
     }
-    if (gap.count++ < EXAMPLES) gap.examples.push(partition === undefined ? name : `${name}-${partition}`);
+    if (gap.count++ < MAX_EXAMPLES) gap.examples.push(partition === undefined ? name : `${name}-${partition}`);
   };
   for (const { broker, error } of brokerErrors) add('broker', error, broker);
   for (const [id, { error }] of groups) if (error) add('group', error, id);
@@ -28,10 +29,7 @@ export function gapsOf({ brokerErrors, groups, topics }: Snapshot): Gap[] {
   return [...gaps.values()];
 }
 
-/**
- * A broker's restart moves leaders for up to two minutes, so a gap must last a third of a window, or fill most of
- * one, to raise the alarm. It must then be gone for as long to clear it.
- */
+/** A gap must last, or fill most of a window, to raise the alarm. It must then be gone for as long to clear it. */
 export function watchCluster(
   { cluster: past, groups }: History,
   snapshot: Snapshot,
@@ -43,8 +41,9 @@ export function watchCluster(
   const gap = gaps.length > 0;
   const readings = [...past.readings.filter(({ time }) => now - time <= windowMs), { time: now, gap, failures }];
   const run = readings.slice(readings.findLastIndex((reading) => reading.gap !== gap) + 1);
-  const lasting = run.length > 1 && now - (run[0]?.time ?? now) >= windowMs / 3;
-  const frequent = readings.length >= 5 && readings.filter((reading) => reading.gap).length >= 0.7 * readings.length;
+  const lasting = run.length > 1 && now - (run[0]?.time ?? now) >= OUTAGE.lastingWindows * windowMs;
+  const gapped = readings.filter((reading) => reading.gap).length;
+  const frequent = readings.length >= OUTAGE.frequentSamples && gapped >= OUTAGE.frequentShare * readings.length;
   const alarm = gap ? past.alarm || lasting || frequent : past.alarm && !lasting;
 
   const moment = { ...sample, alarm };

@@ -2,9 +2,10 @@
 
 import type { GroupStatus, ResetRisk } from '../model/status';
 import { DAY } from '../model/time';
-import { blocks, IDLE_MS, isDropTolerant, quietIfEmpty, unusable } from './offset-reset';
+import { blocks, isDropTolerant, quietIfEmpty, unusable } from './offset-reset';
 import type { Row } from './partitions';
 import { retentionOf } from './rules/retention';
+import { RETENTION } from './thresholds';
 import type { View } from './view';
 
 /** Retention that is further away than this is not worth storing with every sample. */
@@ -22,7 +23,7 @@ export function disruptionRiskOf(view: View): Pick<GroupStatus, 'unanchored' | '
 /** Partitions that would stop blocking a rebalance if a search by timestamp showed them idle. */
 export function quietnessProbes(view: View): Row[] {
   if (!view.rule.target) return [];
-  const probeAt = view.now - IDLE_MS;
+  const probeAt = view.now - RETENTION.idleMs;
   return view.rows.flatMap((row) => {
     const risk = row.committed === undefined ? riskOf(view, row) : undefined;
     const open = risk && !risk.empty && blocks(risk, view.rule, 'rebalance') && !row.log.hasRecordSince(probeAt);

@@ -2,15 +2,13 @@
 
 import { isUnreadable, type LogOffsets, type Probe, type Snapshot, type Topic } from '../model/snapshot';
 import { HOUR } from '../model/time';
+import { PROBE, RETENTION } from './thresholds';
 
 const KEEP_EVERY_FRAME = 2 * HOUR;
 const KEEP_FRAMES = 8 * 24 * HOUR;
 /** A topic can be out of sight for a while without being gone, as when its readers' coordinator is down. */
 const KEEP_UNSEEN_TOPIC = 24 * HOUR;
-const MARKS_PER_PARTITION = 12;
-
-/** Older frames are thinned until neighbours are this share of their age apart, which bounds the error of an age. */
-export const AGE_TOLERANCE = 0.02;
+const MAX_MARKS_PER_PARTITION = 12;
 
 export interface EndOffsets {
   readonly topics: ReadonlyMap<string, TopicColumns>;
@@ -37,7 +35,7 @@ export interface OffsetColumn {
   readonly since: number;
   readonly base: bigint;
   readonly start: bigint;
-  /** How often the log start has been seen to move, up to 2: once may be a person, twice is retention. */
+  /** How often the log start has been seen to move, up to `RETENTION.trims`. */
   readonly trims: number;
   readonly marks: readonly Mark[];
 }
@@ -95,13 +93,13 @@ function continues(column: OffsetColumn, { end }: LogOffsets, frames: readonly O
 function withStart(column: OffsetColumn, start: bigint): OffsetColumn {
   if (start === column.start) return column;
   const marks = column.marks.filter((mark) => mark.offset >= start);
-  return { ...column, start, marks, trims: Math.min(2, column.trims + 1) };
+  return { ...column, start, marks, trims: Math.min(RETENTION.trims, column.trims + 1) };
 }
 
 function withMark(column: OffsetColumn, { at, found }: Probe, end: number | undefined): OffsetColumn {
   if (!found && end === undefined) return column;
   const mark = { at, ...(found ?? { offset: column.base + BigInt(end ?? 0), timestamp: at }) };
-  return { ...column, marks: [...column.marks, mark].slice(-MARKS_PER_PARTITION) };
+  return { ...column, marks: [...column.marks, mark].slice(-MAX_MARKS_PER_PARTITION) };
 }
 
 function* freeSlots(topics: ReadonlyMap<string, TopicColumns>): Generator<number, never> {
@@ -114,7 +112,7 @@ function thinned(frames: readonly OffsetFrame[], now: number): OffsetFrame[] {
   frames.forEach((frame, index) => {
     const [before, after] = [kept.at(-1), frames[index + 1]];
     const age = now - (after ?? frame).time;
-    const spare = before && after && age > KEEP_EVERY_FRAME && after.time - before.time <= AGE_TOLERANCE * age;
+    const spare = before && after && age > KEEP_EVERY_FRAME && after.time - before.time <= PROBE.toleranceShare * age;
     if (!spare && age < KEEP_FRAMES) kept.push(frame);
   });
   return kept;

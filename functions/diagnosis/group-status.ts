@@ -14,7 +14,7 @@ import type { Judgement } from './verdict';
 import type { View } from './view';
 
 const MAX_PARTITIONS = 48;
-const TREND_POINTS = 12;
+const MAX_TREND_POINTS = 12;
 
 export interface Identity {
   readonly id: string;
@@ -170,7 +170,7 @@ function highest(rows: readonly Row[], figure: (row: Row) => number): number {
 
 /** Evenly spread, and always ending on the newest. */
 function trendOf(points: readonly Point[]): GroupStatus['trend'] {
-  const stride = Math.ceil(points.length / TREND_POINTS);
+  const stride = Math.ceil(points.length / MAX_TREND_POINTS);
   return points.filter((_, index) => (points.length - 1 - index) % stride === 0).map(({ time, lag }) => [time, lag]);
 }
 

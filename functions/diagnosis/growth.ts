@@ -2,6 +2,7 @@
 // committer is compared trough with trough.
 
 import type { Point } from './history';
+import { GROWTH } from './thresholds';
 import type { Timing } from './timing';
 
 type Series = readonly Pick<Point, 'time' | 'floor'>[];
@@ -23,10 +24,10 @@ export const NO_TREND: Trend = { rise: 0, sustained: false, slope: null, latest:
 export function trendOf(points: readonly Point[], timing: Timing): Trend {
   const series = evidence(points, timing);
   const [first, last] = [series[0], series.at(-1)];
-  if (!first || !last || series.length < 2) return NO_TREND;
+  if (!first || !last || first === last) return NO_TREND;
 
   const span = last.time - first.time;
-  const whole = span >= 0.8 * timing.window;
+  const whole = span >= GROWTH.wholeWindows * timing.window;
   return {
     rise: Math.max(0, Math.round((last.floor - first.floor) * Math.min(1, timing.window / span))),
     sustained: risesPlainly(series, timing) || (whole && risesThroughout(series)),
@@ -35,17 +36,18 @@ export function trendOf(points: readonly Point[], timing: Timing): Trend {
   };
 }
 
-/** The samples that brought news, over one window or three commits, leaving out any that crowd their successor. */
-function evidence(points: readonly Point[], { window, commitInterval: rhythm, jitter, suspicion }: Timing): Series {
+/** The samples with a new commit, over one window or three commits, leaving out any that crowd their successor. */
+function evidence(points: readonly Point[], { window, commitInterval, jitter, suspicion }: Timing): Series {
   const kept: Point[] = [];
+  const spacing = GROWTH.spacingJitters * jitter;
   let silent = false;
   for (const point of points.toReversed()) {
     const [newest, next] = [kept[0], kept.at(-1)];
-    if (newest && newest.time - point.time > Math.max(window, 3 * rhythm) + 2 * jitter) break;
+    if (newest && newest.time - point.time > Math.max(window, GROWTH.leastIntervals * commitInterval) + spacing) break;
     // What piled up while the group was stopped is one step, however long the stop.
-    if (silent && next && next.time - point.time > suspicion + rhythm) break;
+    if (silent && next && next.time - point.time > suspicion + commitInterval) break;
     silent = !point.fresh && point.lag > 0;
-    if (!silent && (!next || next.time - point.time >= 2 * jitter)) kept.push(point);
+    if (!silent && (!next || next.time - point.time >= spacing)) kept.push(point);
   }
   return kept.reverse();
 }
@@ -65,12 +67,12 @@ function risesPlainly(series: Series, { plainRise }: Timing): boolean {
 
 /** A creep too faint to show in every interval: both halves of the window rose, at a comparable pace. */
 function risesThroughout(series: Series): boolean {
-  if (series.length < 5) return false;
+  if (series.length < GROWTH.creepSamples) return false;
   const middle = series.length >> 1;
   const slopes = [medianSlope(series.slice(0, middle + 1)), medianSlope(series.slice(middle))];
   const pairs = slopesOf(series);
-  const mostlyUp = pairs.filter((slope) => slope > 0).length >= 0.85 * pairs.length;
-  return mostlyUp && Math.min(...slopes) > 0 && Math.min(...slopes) >= Math.max(...slopes) / 4;
+  const mostlyUp = pairs.filter((slope) => slope > 0).length >= GROWTH.creepRisingShare * pairs.length;
+  return mostlyUp && Math.min(...slopes) > 0 && Math.min(...slopes) >= GROWTH.creepPaceRatio * Math.max(...slopes);
 }
 
 /** The Theil-Sen estimator, which one odd sample cannot move. */

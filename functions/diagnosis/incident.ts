@@ -7,10 +7,11 @@ import { enablingAction } from '../model/plan';
 import type { OffsetRange } from '../model/snapshot';
 import type { Ending, Incident } from '../model/status';
 import { isAutoScaled } from '../targets';
+import { usualInput } from './baseline';
 import type { OpenIncident } from './history';
 import { hasMoved } from './partitions';
 import { mergeRanges } from './rules/retention';
-import { usualInput } from './rules/throughput';
+import { BASELINE, EVIDENCE, GROWTH } from './thresholds';
 import type { View } from './view';
 
 /** Enough to name every partition of a large topic, while an incident stays a small item. */
@@ -19,15 +20,15 @@ const MAX_LOST_RANGES = 1000;
 export function newIncident(cluster: string, group: string, now: number, view?: View): OpenIncident {
   const name = `${cluster}\n${group}\n${now}`;
   const id = [hash(name), hash(name, 1)].map((part) => part.toString(16).padStart(8, '0')).join('');
-  const calm = view?.present.calm;
+  const baseline = view?.present.calm;
   return {
     id: id.slice(0, 12),
-    beganAt: calm?.at ?? view?.present.watchedSince ?? now,
+    beganAt: baseline?.at ?? view?.present.watchedSince ?? now,
     openedAt: now,
     usual: {
       input: view ? usualInput(view, view.rows) : null,
-      members: calm?.members ?? view?.group.members.length ?? 0,
-      tasks: calm?.tasks ?? view?.service?.desired ?? null,
+      members: baseline?.members ?? view?.group.members.length ?? 0,
+      tasks: baseline?.tasks ?? view?.service?.desired ?? null,
     },
     lost: [],
   };
@@ -41,8 +42,11 @@ export function withLoss(incident: OpenIncident, ranges: readonly OffsetRange[],
 export function hasRecovered({ behind, still, trend, present, rates, lateMs, rule, timing }: View): boolean {
   if (still.length > 0 || trend.sustained || present.overCeilingSince !== undefined) return false;
   if (behind.length === 0) return true;
-  const level = trend.slope !== null && trend.slope <= 0.01 * (rates.input ?? 0);
-  return level && lateMs < Math.min(rule.maxTimeLagMs, (present.usualAgeMs ?? 0) + timing.window / 10);
+  const level = trend.slope !== null && trend.slope <= GROWTH.levelShare * (rates.input ?? 0);
+  return (
+    level &&
+    lateMs < Math.min(rule.maxTimeLagMs, (present.usualAgeMs ?? 0) + EVIDENCE.slightlyLateWindows * timing.window)
+  );
 }
 
 /** A standby is still reading what the group handed it. */
@@ -71,7 +75,12 @@ export function wasSkipped(view: View, group: string, incident: OpenIncident, le
   )
     return true;
   const { past, present, rows, timing } = view;
-  if (!past || past.members.length + present.members.length > 0 || present.memberlessCommits > 1) return false;
+  if (
+    !past ||
+    past.members.length + present.members.length > 0 ||
+    present.memberlessCommits >= BASELINE.memberlessCommits
+  )
+    return false;
   if (ours.some(({ plan }) => plan.type === enablingAction('standby'))) return false;
   return rows.some(
     (row) =>
@@ -90,7 +99,7 @@ export function withCount(
   const tasks = service?.desired;
   if (!tasks || tasks === incident.tasks || isAutoScaled(rule.target)) return incident;
   const resizes = (ledger?.actions ?? []).filter(({ plan }) => 'tasks' in plan);
-  // A return on a shared target ends at a neighbour's count, and a reading of the target can trail the ledger.
+  // A revert on a shared target ends at a neighbour's count, and a reading of the target can trail the ledger.
   const ours = resizes.some(
     ({ plan, finished }, index) =>
       (index === resizes.length - 1 && 'tasks' in plan && plan.tasks === tasks && finished?.reason !== 'yielded') ||

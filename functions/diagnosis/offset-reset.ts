@@ -4,11 +4,8 @@
 import type { Rule, Timeouts } from '../model/config';
 import type { LogOffsets } from '../model/snapshot';
 import type { ResetRisk } from '../model/status';
-import { DAY } from '../model/time';
 import { duration } from '../wording/figures';
-
-/** A partition that has had no record for this long is unlikely to get one in the seconds that a rebalance takes. */
-export const IDLE_MS = 2 * DAY;
+import { RETENTION } from './thresholds';
 
 /** A stop leaves every partition unowned for minutes. A restart or a resize is a rebalance. */
 export type Disruption = 'stop' | 'rebalance';
@@ -24,7 +21,7 @@ export function unusable(committed: bigint | undefined, { start, end }: LogOffse
 export function quietIfEmpty({ start, end }: LogOffsets, retentionMs: number = Number.POSITIVE_INFINITY): number {
   if (end > start) return 0;
   if (Number.isFinite(retentionMs)) return retentionMs;
-  return end === 0n ? IDLE_MS : 0;
+  return end === 0n ? RETENTION.idleMs : 0;
 }
 
 export function isDropTolerant(rule: Rule | undefined, topic: string): boolean {
@@ -38,7 +35,7 @@ export function blocks(risk: ResetRisk, rule: Rule | undefined, disruption: Disr
   if (rule?.offsetReset === 'earliest') return false;
   if (commit === 'below-start' && !empty) return true;
   if (isDropTolerant(rule, topic)) return !empty && quietMs < (rule?.windowMs ?? 0);
-  return disruption === 'stop' || quietMs < IDLE_MS;
+  return disruption === 'stop' || quietMs < RETENTION.idleMs;
 }
 
 const FAULTS: Readonly<Record<ResetRisk['commit'], string>> = {

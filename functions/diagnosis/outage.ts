@@ -3,6 +3,7 @@
 
 import { isUnreadable, type Snapshot } from '../model/snapshot';
 import type { ClusterHistory, Failures, GroupFacts, GroupHistory, Outage, Spread } from './history';
+import { EVIDENCE, OUTAGE } from './thresholds';
 
 /** The sample being judged. */
 export interface Moment {
@@ -15,22 +16,9 @@ export interface Moment {
 /** How a group that can be read stands to a failure: it goes on, it has just ended, or only its backlog is left. */
 export type Exposure = 'failing' | 'recovering' | 'draining';
 
-/** For how many windows after a failure has spread actions wait, and groups that can be read open no incident. */
-interface Patience {
-  readonly actions: number;
-  readonly pages: number;
-}
-
-/** Four hours by default, in which a broker can be replaced. */
-const WHEN_SURE: Patience = { actions: 24, pages: 3 };
-const WHEN_LIKELY: Patience = { actions: 2, pages: 2 };
-
-/** Catching up after an outage holds actions back for at most this many windows. */
-const LONGEST_CATCH_UP = 6;
-
 const NO_FAILURES: Failures = { brokers: 0, topics: 0, groups: 0 };
 
-/** A missing right is a gap that people must hear of, but says nothing of the brokers' health. */
+/** A missing permission is a gap that people must hear of, but says nothing of the brokers' health. */
 export function isFailure(error: string | undefined): boolean {
   return error !== undefined && !error.includes('AUTHORIZATION_FAILED');
 }
@@ -42,25 +30,27 @@ export function failuresOf(snapshot: Snapshot): Failures | undefined {
   return brokers + topics + groups > 0 ? { brokers, topics, groups } : undefined;
 }
 
-/** When more last failed than had in the window before. What stays down, or keeps coming and going, is not news. */
+/** When more last failed than had in the window before. What stays down, or keeps coming and going, is not growth. */
 export function growthOf(
   past: ClusterHistory,
   failures: Failures | undefined,
   { now, windowMs }: Moment,
 ): Pick<ClusterHistory, 'grewAt' | 'spread'> {
   if (!failures) return { grewAt: past.grewAt, spread: past.spread };
-  // One broker's loss shows over a few samples, which count as one event.
-  const isEarlier = (time: number): boolean => now - time > windowMs / 4;
+  const isEarlier = (time: number): boolean => now - time > OUTAGE.oneEventWindows * windowMs;
   const earlier = past.readings.filter(({ time }) => isEarlier(time)).map((one) => one.failures ?? NO_FAILURES);
   const most = (what: keyof Failures): number => Math.max(0, ...earlier.map((one) => one[what]));
   const before = { brokers: most('brokers'), topics: most('topics'), groups: most('groups') };
 
   const grewAt = exceeds(failures, before, 1) ? now : past.grewAt;
   const { spread } = past;
-  if (exceeds(failures, before, 2) && (!spread || isEarlier(spread.since))) {
+  if (exceeds(failures, before, OUTAGE.spreadCount) && (!spread || isEarlier(spread.since))) {
     return { grewAt, spread: { since: now, seenAt: now, before } };
   }
-  return { grewAt, spread: spread && exceeds(failures, spread.before, 2) ? { ...spread, seenAt: now } : spread };
+  return {
+    grewAt,
+    spread: spread && exceeds(failures, spread.before, OUTAGE.spreadCount) ? { ...spread, seenAt: now } : spread,
+  };
 }
 
 /** The cluster's outage, as far as it can be told before the groups are judged. */
@@ -71,19 +61,19 @@ export function outageOf(
   moment: Moment,
 ): Outage | undefined {
   const { now, windowMs } = moment;
-  const patience = spread?.seenAt === now ? evidenceAgainstBrokers(snapshot, spread, groups, windowMs) : undefined;
-  if (!spread || !patience) return outage;
-  const until = spread.since + patience.actions * windowMs;
-  if (now < until) return { ...failedAgain(outage, moment), excusesUntil: spread.since + patience.pages * windowMs };
+  const waits = spread?.seenAt === now ? evidenceAgainstBrokers(snapshot, spread, groups, windowMs) : undefined;
+  if (!spread || !waits) return outage;
+  const until = spread.since + waits.actions * windowMs;
+  if (now < until) return { ...failedAgain(outage, moment), excusesUntil: spread.since + waits.pages * windowMs };
   // Nothing has come back, so there is no catch-up to wait for.
   return outage && outage.lastFailedAt < until ? undefined : outage;
 }
 
 /** Opens an outage, of the cluster or of one group, or adds this sample to it. */
 export function failedAgain(past: Outage | undefined, { now, windowMs, sampleEveryMs, alarm }: Moment): Outage {
-  const unbroken = past !== undefined && now - past.lastFailedAt <= 2.5 * sampleEveryMs;
+  const unbroken = past !== undefined && now - past.lastFailedAt <= EVIDENCE.adjacentSamples * sampleEveryMs;
   const failingSince = unbroken ? (past.failingSince ?? past.since) : now;
-  const confirmed = alarm && now - failingSince >= windowMs / 3;
+  const confirmed = alarm && now - failingSince >= OUTAGE.lastingWindows * windowMs;
   return {
     since: past?.since ?? now,
     failingSince,
@@ -98,8 +88,8 @@ export function lasting(
   catchingUp: boolean,
   { now, windowMs }: Moment,
 ): Outage | undefined {
-  if (!outage || now - outage.lastFailedAt < 0.15 * windowMs) return outage;
-  const windows = catchingUp ? LONGEST_CATCH_UP : 1;
+  if (!outage || now - outage.lastFailedAt < EVIDENCE.recoveryWindows * windowMs) return outage;
+  const windows = catchingUp ? OUTAGE.catchUpWindows : 1;
   return outage.confirmedAt !== undefined && now - outage.confirmedAt < windows * windowMs ? outage : undefined;
 }
 
@@ -114,9 +104,14 @@ export function exposureOf(
     ended?.confirmedAt !== undefined && ended.lastFailedAt < now && now - ended.confirmedAt <= windowMs;
   if (justEnded(own) || justEnded(outage)) return 'recovering';
   if (outage?.lastFailedAt === now && now < (outage.excusesUntil ?? 0)) return 'failing';
-  if (spread && beganWith(spread, facts, windowMs) && spread.seenAt - spread.since < WHEN_LIKELY.pages * windowMs) {
+  if (
+    spread &&
+    beganWith(spread, facts, windowMs) &&
+    spread.seenAt - spread.since < OUTAGE.likelyWindows.pages * windowMs
+  ) {
     if (spread.seenAt === now) return 'failing';
-    if (spread.seenAt - spread.since >= windowMs / 3 && now - spread.seenAt <= windowMs) return 'recovering';
+    if (spread.seenAt - spread.since >= OUTAGE.lastingWindows * windowMs && now - spread.seenAt <= windowMs)
+      return 'recovering';
   }
   return own?.confirmedAt === undefined ? undefined : 'draining';
 }
@@ -130,7 +125,7 @@ export function mayHide(
 ): boolean {
   if (brokerErrors.length > 0) return true;
   if (!known || known.verdict.diagnosis === 'offsets-lost' || !readings.at(-1)?.failures) return false;
-  return grewAt !== undefined && (known.blindSince ?? now) - grewAt <= windowMs / 2;
+  return grewAt !== undefined && (known.blindSince ?? now) - grewAt <= OUTAGE.clientRetryWindows * windowMs;
 }
 
 /** A coordinator's error comes from a broker that answers, or is about one that the cluster has already given up. */
@@ -144,21 +139,21 @@ function evidenceAgainstBrokers(
   spread: Spread,
   groups: ReadonlyMap<string, GroupHistory>,
   windowMs: number,
-): Patience | undefined {
-  if (hasSilentBroker(snapshot)) return WHEN_SURE;
+): { actions: number; pages: number } | undefined {
+  if (hasSilentBroker(snapshot)) return OUTAGE.sureWindows;
   const consuming = [...groups.values()].flatMap(({ past, blindSince, verdict }) =>
     past?.active && blindSince === undefined && verdict.diagnosis !== 'inactive' ? [past] : [],
   );
   const hurt = consuming.filter((facts) => beganWith(spread, facts, windowMs)).length;
-  if (hurt > 1 && hurt > consuming.length / 2) return WHEN_SURE;
-  // A broker leads some of the partitions of many topics.
-  const cutAcross = failedShares(snapshot).filter((share) => share < 1).length > 2;
-  return cutAcross || snapshot.brokerErrors.some(({ error }) => isFailure(error)) ? WHEN_LIKELY : undefined;
+  if (hurt > 1 && hurt > OUTAGE.hurtShare * consuming.length) return OUTAGE.sureWindows;
+  const cutAcross = failedShares(snapshot).filter((share) => share < 1).length >= OUTAGE.cutTopics;
+  return cutAcross || snapshot.brokerErrors.some(({ error }) => isFailure(error)) ? OUTAGE.likelyWindows : undefined;
 }
 
 /** We see a failure up to a sample late, and clients retry for a few minutes before they give up. */
 function beganWith({ since }: Spread, { troubledSince }: GroupFacts, windowMs: number): boolean {
-  return troubledSince !== undefined && troubledSince >= since - windowMs / 4 && troubledSince <= since + windowMs / 2;
+  const [from, to] = [since - OUTAGE.oneEventWindows * windowMs, since + OUTAGE.clientRetryWindows * windowMs];
+  return troubledSince !== undefined && troubledSince >= from && troubledSince <= to;
 }
 
 /** By one broker, or by `margin` topics or groups. */

@@ -1,7 +1,8 @@
 // Questions about one partition's past: when a record arrived, and how fast records were arriving.
 
 import type { LogOffsets } from '../model/snapshot';
-import { AGE_TOLERANCE, type OffsetColumn, type OffsetFrame } from './end-offsets';
+import type { OffsetColumn, OffsetFrame } from './end-offsets';
+import { EVIDENCE, PROBE } from './thresholds';
 
 /** The log's end, as a distance from its column's base, at a time. */
 interface Fix {
@@ -58,8 +59,8 @@ export class PartitionLog {
   /** The age of the oldest of the last so many records, if they all arrived since the sample before, as most do. */
   recentAge(records: number): number | undefined {
     const { previous, newest } = this;
-    if (!previous || newest.end - records < previous.end || newest.time - previous.time > 2.5 * this.sampleEveryMs)
-      return undefined;
+    if (!previous || newest.end - records < previous.end) return undefined;
+    if (newest.time - previous.time > EVIDENCE.adjacentSamples * this.sampleEveryMs) return undefined;
     return newest.time - between(previous, newest, newest.end - records);
   }
 
@@ -80,8 +81,8 @@ export class PartitionLog {
   arrival(offset: bigint): Arrival {
     const position = Number(offset - this.column.base);
     let [low, high] = this.bracket((fix) => fix.end > position);
-    // A missed sample or two is no reason to probe.
-    if (low && high.time - low.time <= this.tolerance(high, 2.5)) return { time: between(low, high, position) };
+    const adjacent = this.tolerance(high, EVIDENCE.adjacentSamples);
+    if (low && high.time - low.time <= adjacent) return { time: between(low, high, position) };
 
     for (const mark of this.column.marks) {
       const end = Number(mark.offset - this.column.base);
@@ -99,13 +100,13 @@ export class PartitionLog {
     const time = between(low, high, position);
     const [width, tolerance] = [high.time - low.time, this.tolerance(high, 1)];
     if (width <= tolerance) return { time };
-    // Just past the estimate, on the wider side: two probes settle a steady topic, and any topic loses a quarter.
-    const aim = time + (time - low.time > width / 2 ? -tolerance : tolerance) / 2.5;
-    return { time, probeAt: Math.round(Math.min(Math.max(aim, low.time + width / 4), high.time - width / 4)) };
+    const aim = time + (time - low.time > high.time - time ? -tolerance : tolerance) * PROBE.pastShare;
+    const margin = PROBE.marginShare * width;
+    return { time, probeAt: Math.round(Math.min(Math.max(aim, low.time + margin), high.time - margin)) };
   }
 
   private tolerance(high: Fix, samples: number): number {
-    return Math.max(samples * this.sampleEveryMs, AGE_TOLERANCE * (this.now - high.time));
+    return Math.max(samples * this.sampleEveryMs, PROBE.toleranceShare * (this.now - high.time));
   }
 
   /** As if input had always been what it has been since. On an idle log that leaves only "at least this old". */

@@ -6,6 +6,7 @@ import type { Group, Member, Service } from '../model/snapshot';
 import type { Cursors, GroupPast } from './history';
 import { PartitionLog } from './partition-log';
 import type { SampleContext } from './sample-context';
+import { BASELINE } from './thresholds';
 import type { Timing } from './timing';
 
 export interface Row {
@@ -124,7 +125,7 @@ function isLeftover(
   if (inIncident && before?.seenMoving) return false;
   if (group.state === 'Stable' && owners.size > 0) return true;
   // Consumers that assign partitions themselves show no subscription: go by what they have never been seen to read.
-  if (!past || past.memberlessCommits < 2 || before?.seenMoving) return false;
+  if (!past || past.memberlessCommits < BASELINE.memberlessCommits || before?.seenMoving) return false;
   const watched = sample.now - past.watchedSince;
   return watched > timing.suspicion && rows.some((row) => row.sureAgeMs > watched + timing.stallTimeout);
 }

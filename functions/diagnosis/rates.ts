@@ -2,10 +2,8 @@
 
 import type { GroupPast } from './history';
 import type { Row } from './partitions';
+import { THROUGHPUT } from './thresholds';
 import type { Timing } from './timing';
-
-/** A net drain smaller than this share of the input is within the noise of both. */
-const DRAIN_MARGIN = 0.05;
 
 export interface Rates {
   /** When the stretch began. */
@@ -19,7 +17,7 @@ export function ratesOf(rows: readonly Row[], output: (row: Row) => number | nul
 }
 
 export function isDraining({ input, output }: Omit<Rates, 'from'>): boolean {
-  return input !== null && output !== null && output - input > DRAIN_MARGIN * input;
+  return input !== null && output !== null && output - input > THROUGHPUT.drainShare * input;
 }
 
 /** Null if any part is. */

@@ -4,12 +4,14 @@ import { hash } from '../model/hash';
 import { lostOf, MARKER } from '../model/lag';
 import type { Ledger } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
+import { baselineOf, usualAge } from './baseline';
 import { deploymentOf, excusedByDeployment, underOurAction } from './disturbance';
 import type { GroupFacts, GroupHistory, GroupPast, Point } from './history';
 import { type GroupSample, hasMoved, type Reading, type Row } from './partitions';
 import { total } from './rates';
 import { STALLS } from './rules/finding';
 import { leapOf } from './rules/retention';
+import { BASELINE, EVIDENCE } from './thresholds';
 import type { Condition } from './view';
 
 export interface Remembered {
@@ -39,7 +41,11 @@ export function remember(
   const disturbed = underOurAction(subject, ledger, deployment) ? 'our-action' : deploying;
   const rewound = rows.some((row) => movedBack(subject, row));
   const leapt = rows.some((row) => leapOf(subject, row) !== undefined) || resumed(rows, known);
-  const interrupted = !past || now - past.readAt > Math.max(0.45 * timing.window, 3.5 * sample.sampleEveryMs);
+  const longestGap = Math.max(
+    EVIDENCE.interruptionWindows * timing.window,
+    EVIDENCE.staleSamples * sample.sampleEveryMs,
+  );
+  const interrupted = !past || now - past.readAt > longestGap;
   const steadySince = interrupted || disturbed || rewound || leapt ? now : past.steadySince;
 
   const moved = rows.some(hasMoved);
@@ -55,11 +61,14 @@ export function remember(
     steadySince,
     active,
     dismissed,
-    memberlessCommits: members.length > 0 ? 0 : Math.min(2, (past?.memberlessCommits ?? 0) + (memberless ? 1 : 0)),
+    memberlessCommits:
+      members.length > 0
+        ? 0
+        : Math.min(BASELINE.memberlessCommits, (past?.memberlessCommits ?? 0) + (memberless ? 1 : 0)),
     members,
     epoch: group.epoch ?? past?.epoch,
     membersChangedAt: changed ? now : past?.membersChangedAt,
-    calm: past && !troubled && !inIncident ? calmAt(subject, points) : past?.calm,
+    calm: past && !troubled && !inIncident ? baselineOf(subject, points) : past?.calm,
     usualAgeMs: inIncident ? past?.usualAgeMs : usualAge(subject, points),
     lost:
       total(rows, ({ log, committed }) =>
@@ -112,29 +121,6 @@ function movedBack({ timing }: GroupSample, { committed, previous, log }: Row): 
   if (previous > end || previous - committed <= MARKER) return false;
   const [was, is] = [log.arrival(previous - 1n), log.arrival(committed > start ? committed : start)];
   return is.probeAt !== undefined || (was.time ?? 0) - (is.time ?? 0) > timing.jitter;
-}
-
-/** The sample that finds a group still keeping up may already show the change that will sink it, so look further back. */
-function calmAt({ sample, timing }: GroupSample, points: readonly Point[]): GroupFacts['calm'] {
-  const trough = points.findLast((point, index) => point.lag <= (points[index - 1]?.lag ?? point.lag));
-  const before = points.findLast(({ time }) => sample.now - time >= timing.window / 4) ?? points[0];
-  return {
-    at: Math.max(trough?.time ?? 0, sample.now - timing.window / 2),
-    members: before?.members ?? 0,
-    tasks: before?.tasks ?? null,
-  };
-}
-
-/**
- * Twice the oldest age of the window before last. When commits and samples have nearly the same period, ages climb
- * steadily from zero and drop again; such a climb never doubles within a window, once two have passed.
- */
-function usualAge({ sample, timing, past }: GroupSample, points: readonly Point[]): number | undefined {
-  if (!past || sample.now - past.watchedSince < 1.8 * timing.window) return undefined;
-  const earlier = points.filter(({ time }) => sample.now - time >= 0.9 * timing.window);
-  // A quiet topic shows nothing of how the group commits.
-  if (earlier.filter((point) => point.fresh).length < Math.max(3, earlier.length - 2)) return undefined;
-  return Math.max(timing.jitter, 2 * Math.max(...earlier.map((point) => point.floorAgeMs)) + 1000);
 }
 
 function trailOf({ sample, timing, group, past }: GroupSample, steadySince: number): GroupPast['trail'] {

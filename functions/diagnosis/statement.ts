@@ -4,6 +4,7 @@ import { count, duration, plural } from '../wording/figures';
 import type { OpenIncident, Verdict } from './history';
 import { type Finding, NOT_ILL, naming } from './rules/finding';
 import type { Loss } from './rules/retention';
+import { EVIDENCE } from './thresholds';
 import type { View } from './view';
 
 type Statement = Pick<Verdict, 'diagnosis' | 'cause' | 'summary'>;
@@ -49,7 +50,7 @@ function told(view: View, finding: Finding, open: boolean, standby: boolean): St
   const { rule, present, lateMs, timing, lag } = view;
   if (!open) {
     const ill = !NOT_ILL.includes(finding.diagnosis) && !finding.serious && lateMs <= timing.stallTimeout;
-    return ill || (finding.diagnosis === 'catching-up' && lateMs <= timing.window / 10)
+    return ill || (finding.diagnosis === 'catching-up' && lateMs <= EVIDENCE.slightlyLateWindows * timing.window)
       ? slightlyBehind(lateMs)
       : finding;
   }
@@ -68,7 +69,9 @@ function told(view: View, finding: Finding, open: boolean, standby: boolean): St
 function carried({ lateMs, timing, past, inIncident }: View, last: Verdict | undefined): Statement {
   const unjudged = !last || last.diagnosis === 'unknown';
   if (last?.diagnosis === 'healthy' || (unjudged && past && !inIncident && lateMs <= timing.stallTimeout)) {
-    return lateMs > timing.window / 10 ? slightlyBehind(lateMs) : { diagnosis: 'healthy', summary: 'Keeping up.' };
+    return lateMs > EVIDENCE.slightlyLateWindows * timing.window
+      ? slightlyBehind(lateMs)
+      : { diagnosis: 'healthy', summary: 'Keeping up.' };
   }
   if (unjudged) return { diagnosis: 'unknown', summary: 'It can be read, but too little has been seen to say more.' };
   return { diagnosis: last.cause ?? last.diagnosis, summary: last.summary };

@@ -2,15 +2,15 @@
 // comments are for the default of ten minutes.
 
 import type { Rule } from '../model/config';
-import type { Point } from './history';
+import { EVIDENCE } from './thresholds';
 
 export interface Timing {
   readonly window: number;
   /** The time between commits, learned or declared. 0 for a group that commits between every two samples. */
   readonly commitInterval: number;
-  /** How long a commit may stand still with records waiting (5.5 min): longer than any rhythm that can be learned. */
+  /** How long a commit may stand still with records waiting (5.5 min). */
   readonly stallTimeout: number;
-  /** From when a standstill is suspicious, and rates stop meaning anything (2.5 min). */
+  /** From when a stall is suspicious, and rates stop meaning anything (2.5 min). */
   readonly suspicion: number;
   /** What rates are measured over (4 min), and the least that will do (1.5 min). */
   readonly rateSpan: number;
@@ -25,27 +25,24 @@ export interface Timing {
   readonly memory: number;
 }
 
-export function timingOf(rule: Rule, points: readonly Point[]): Timing {
+export function timingOf(rule: Rule, learned: number): Timing {
   const window = rule.windowMs;
-  const learned = learnedCommitInterval(points, window);
   const declared = rule.commitEveryMs ?? 0;
   const commitInterval = Math.max(learned, declared);
   return {
     window,
     commitInterval,
-    stallTimeout: Math.max(0.55 * window, 2 * learned, declared + 0.3 * window),
-    suspicion: commitInterval + 0.25 * window,
-    rateSpan: Math.max(0.4 * window, 2.2 * commitInterval),
-    leastRateSpan: 0.15 * window,
-    plainRise: 0.4 * window + commitInterval / 2,
-    confirmation: 0.15 * window,
-    jitter: window / 40,
-    memory: 2 * window + declared,
+    stallTimeout: Math.max(
+      EVIDENCE.stallWindows * window,
+      EVIDENCE.stallIntervals * learned,
+      declared + EVIDENCE.pastDeclaredWindows * window,
+    ),
+    suspicion: commitInterval + EVIDENCE.suspicionWindows * window,
+    rateSpan: Math.max(EVIDENCE.rateWindows * window, EVIDENCE.rateIntervals * commitInterval),
+    leastRateSpan: EVIDENCE.leastRateWindows * window,
+    plainRise: EVIDENCE.riseWindows * window + EVIDENCE.riseIntervals * commitInterval,
+    confirmation: EVIDENCE.recoveryWindows * window,
+    jitter: EVIDENCE.jitterWindows * window,
+    memory: EVIDENCE.memoryWindows * window + declared,
   };
-}
-
-/** The second longest wait between commits: one long wait is a hiccup, two are a habit. */
-function learnedCommitInterval(points: readonly Point[], window: number): number {
-  const waits = points.filter((point) => point.commitGapMs > 0).sort((a, b) => b.commitGapMs - a.commitGapMs);
-  return Math.min(waits[1]?.commitGapMs ?? 0, window / 2);
 }

@@ -12,10 +12,8 @@ import type { Row } from './partitions';
 import { type Finding, NOT_ILL } from './rules/finding';
 import { firstLoss, lostRanges } from './rules/retention';
 import { statementOf } from './statement';
+import { RETENTION } from './thresholds';
 import type { View } from './view';
-
-/** Retention is a risk when it is this many windows away: an hour by default, which leaves people time to extend it. */
-const RISK_HORIZON = 6;
 
 /** Rising input is not something that a failing broker causes. */
 const INPUT_DRIVEN: readonly Diagnosis[] = ['overloaded', 'partition-limit', 'hot-partition'];
@@ -48,7 +46,7 @@ export function judge(view: View, circumstances: Circumstances): Judgement {
 
   const loss = firstLoss(view);
   const lasting = last?.incident !== undefined || view.lateMs > timing.stallTimeout || growth > rule.growth;
-  const risk = loss && lasting && loss.seconds * 1000 < RISK_HORIZON * timing.window ? loss : undefined;
+  const risk = loss && lasting && loss.seconds * 1000 < RETENTION.riskWindows * timing.window ? loss : undefined;
   const trouble =
     finding !== undefined && (finding.serious || growth > rule.growth || overCeiling(view) || risk !== undefined);
   const lost = [...lostRanges(view), ...circumstances.forfeited];

@@ -6,13 +6,14 @@ import { NO_TREND, type Trend, trendOf } from './growth';
 import type { GroupPast, Point } from './history';
 import { type GroupSample, hasMoved, isRebalancing, type Reading, type Row } from './partitions';
 import { outputOf, type Rates, ratesOf } from './rates';
+import { BASELINE, EVIDENCE, STALL } from './thresholds';
 
 export interface View extends GroupSample, Reading {
   readonly now: number;
   /** With this sample in it. */
   readonly present: GroupPast;
   readonly lag: bigint;
-  /** The age of the oldest unread record, beyond the commit rhythm. */
+  /** The age of the oldest unread record, beyond the commit interval. */
   readonly lateMs: number;
   /** Partitions whose last commit left records unread for longer than is usual. */
   readonly behind: readonly Row[];
@@ -108,8 +109,8 @@ function behindTest({ sample, timing, past, rule }: GroupSample): (row: Row) => 
   const { now } = sample;
   const watchedSince = past?.watchedSince ?? now;
   const usualMs = (timing.commitInterval === 0 ? past?.usualAgeMs : undefined) ?? Number.POSITIVE_INFINITY;
-  // The commit that we found on arriving may have been made a whole rhythm before.
-  const unseenMs = rule.commitEveryMs ?? timing.window / 2;
+  // The commit that we found on arriving may have been made a whole interval before.
+  const unseenMs = rule.commitEveryMs ?? BASELINE.longestIntervalWindows * timing.window;
 
   return (row) => {
     if (row.committed === undefined || row.sureAgeMs === 0) return false;
@@ -117,7 +118,7 @@ function behindTest({ sample, timing, past, rule }: GroupSample): (row: Row) => 
       row.movedAt === watchedSince ? watchedSince - unseenMs : (sample.sampleBefore.get(row.movedAt) ?? row.movedAt);
     const arrivedAt = now - row.sureAgeMs;
     return (
-      committedAfter - arrivedAt > timing.jitter + timing.commitInterval / 10 ||
+      committedAfter - arrivedAt > timing.jitter + EVIDENCE.jitterIntervals * timing.commitInterval ||
       (row.movedAt === now && row.sureAgeMs > usualMs)
     );
   };
@@ -140,7 +141,8 @@ function starvedTest(
   }
   return (row, waitedMs) => {
     const other = oldestTwo.get(row.owner)?.find((sibling) => sibling !== row);
-    return other !== undefined && other.sureAgeMs >= waitedMs / 2 && row.committed !== undefined && !isHeldBack(row);
+    const alike = other !== undefined && other.sureAgeMs >= STALL.starvedAgeRatio * waitedMs;
+    return alike && row.committed !== undefined && !isHeldBack(row);
   };
 }
 
@@ -159,8 +161,9 @@ function commitGap({ sample, timing, past, group }: GroupSample, rows: readonly 
     if (since >= past.readAt || !hasMoved(row) || row.previous === undefined) continue;
     // A wait that a rebalance explains, or that began before we watched, says nothing of habit.
     if (since <= Math.max(past.watchedSince, past.membersChangedAt ?? 0)) continue;
-    const waited = row.log.endAt(since + timing.window / 8) > row.previous + MARKER;
-    if (waited && past.readAt - since <= timing.window / 2) longest = Math.max(longest, sample.now - since);
+    const waited = row.log.endAt(since + BASELINE.waitingWindows * timing.window) > row.previous + MARKER;
+    const learnable = past.readAt - since <= BASELINE.longestIntervalWindows * timing.window;
+    if (waited && learnable) longest = Math.max(longest, sample.now - since);
   }
   return longest;
 }

@@ -4,6 +4,7 @@ import { MOVING_OFFSETS } from '../actions';
 import { isUnsampled, tasksMissing } from '../actions/scale/readiness';
 import { isUnprompted, tried, triedInIncident } from '../actions/tried';
 import { type Disruption, describeExpiry, describeRisk, longestStopMs } from '../diagnosis/offset-reset';
+import { EVIDENCE } from '../diagnosis/thresholds';
 import type { ActionLimits, ActionType } from '../model/config';
 import type { Situation } from '../model/decision';
 import { underWay } from '../model/ledger';
@@ -11,9 +12,6 @@ import type { Reason } from '../model/reasons';
 import type { GroupStatus } from '../model/status';
 import { DAY } from '../model/time';
 import { clock, duration, plural } from '../wording/figures';
-
-/** Two samples may be missed, and the third late. */
-const STALE_SAMPLES = 3.5;
 
 /** No change of any kind is safe: not a new action, by hand or not, and not the return of a loan. */
 export function unsafe(situation: Situation): Reason | undefined {
@@ -37,7 +35,7 @@ const DEPLOYING: Reason = { reason: 'deployment-under-way', sentence: 'A deploym
 
 export function stale({ now, status, sampleEveryMs }: Situation): Reason | undefined {
   const age = now - status.time;
-  if (age <= STALE_SAMPLES * sampleEveryMs) return undefined;
+  if (age <= EVIDENCE.staleSamples * sampleEveryMs) return undefined;
   return { reason: 'stale-data', sentence: `The last sample is ${duration(age / 1000)} old.` };
 }
 

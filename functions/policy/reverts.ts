@@ -2,6 +2,7 @@
 
 import { fewest, fleetOf } from '../actions/scale/sizing';
 import { triedByGroup } from '../actions/tried';
+import { SCALING } from '../diagnosis/thresholds';
 import type { Diagnosis } from '../model/config';
 import type { Decision, Option, Situation } from '../model/decision';
 import { isDone, isSameGroup, overrideOf, type ParameterOverride, type TaskOverride } from '../model/ledger';
@@ -16,12 +17,6 @@ const SATURATED: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limi
 
 /** With fewer tasks, such a backlog would last longer. */
 const SHORT_OF_TASKS: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'catching-up'];
-
-/** How busy the busiest member may be left, short of the count that the group had before. */
-const HEADROOM = 0.9;
-
-/** Every resize is a rebalance, so a second step down waits this many windows, unless it is the last. */
-const BETWEEN_STEPS = 3;
 
 /** The reason has no plan when a loan is kept. Undefined when the group has borrowed nothing that the policy returns. */
 export function dueRevert(situation: Situation): Option | undefined {
@@ -62,7 +57,7 @@ export function revertObstacle(situation: Situation, decision: Decision): Reason
 }
 
 function revertTasks(situation: Situation, override: TaskOverride): Option {
-  return undoScale(situation, override) ?? giveBack(situation, override);
+  return undoScale(situation, override) ?? stepDown(situation, override);
 }
 
 function undoScale(situation: Situation, override: TaskOverride): Option | undefined {
@@ -85,9 +80,8 @@ function undoScale(situation: Situation, override: TaskOverride): Option | undef
   if (!joined && now - last.startedAt < rule.timeouts.startMs + rule.timeouts.settleMs) {
     return { reason: 'tasks-starting', sentence: 'Waiting for the new tasks to join the group.' };
   }
-  // A quarter of the gain that the tasks promised, and never more than a quarter again, is clear of noise.
-  if (status.output >= before * (1 + Math.min(1, tasks / pollers - 1) / 4) || status.output >= (status.input ?? 0))
-    return undefined;
+  const clearGain = SCALING.helpedShare * Math.min(1, tasks / pollers - 1);
+  if (status.output >= before * (1 + clearGain) || status.output >= (status.input ?? 0)) return undefined;
   const back = Math.max(from, override.original);
   return {
     plan: { type: 'return', loan: 'tasks', tasks: back, helped: false },
@@ -97,7 +91,7 @@ function undoScale(situation: Situation, override: TaskOverride): Option | undef
 }
 
 /** Tasks go back as far as the input allows, and only once the backlog is gone. */
-function giveBack(situation: Situation, override: TaskOverride): Option {
+function stepDown(situation: Situation, override: TaskOverride): Option {
   const { status, rule, now } = situation;
   const claim = override.borrowers.find((requester) => isSameGroup(requester, status))?.tasks ?? override.ours;
   const scales = triedByGroup(situation, 'scale').filter(isDone);
@@ -122,21 +116,27 @@ function giveBack(situation: Situation, override: TaskOverride): Option {
   // may read less than one of them did, as all share what they call.
   const proven = scales.findLast(({ plan }) => plan.from === override.original)?.plan.output ?? null;
   const asBefore =
-    status.memberCapacity === null ? input <= 1.1 * (proven ?? input) : input <= HEADROOM * (proven ?? 0);
+    input <=
+    (status.memberCapacity === null ? SCALING.sameInputRatio * (proven ?? input) : SCALING.busyShare * (proven ?? 0));
   const plan = (tasks: number): Option => ({
     plan: { type: 'return', loan: 'tasks', tasks, helped: true },
     reason: 'input-allows',
     sentence: `The backlog is gone, and ${plural(tasks, 'task')} can take the ${rate(input)} coming in.`,
   });
   // Above its minimum, a target that scales itself keeps as many pollers as it needs.
-  if (situation.target?.selfScaling || asBefore || fits(override.original, 0.97)) return plan(override.original);
+  if (situation.target?.selfScaling || asBefore || fits(override.original, SCALING.busyAtOriginalShare))
+    return plan(override.original);
 
   const stepped = triedByGroup(situation, 'return').findLast(
     (action) => isDone(action) && action.startedAt > (last?.startedAt ?? 0),
   );
-  const falling = (status.latestInput ?? average) < 0.85 * average;
-  const fewer = fewest(override.original + 1, claim - 1, (tasks) => fits(tasks, HEADROOM));
-  if (fewer !== undefined && !falling && (!stepped || now - stepped.startedAt > BETWEEN_STEPS * rule.windowMs))
+  const falling = (status.latestInput ?? average) < SCALING.fallingShare * average;
+  const fewer = fewest(override.original + 1, claim - 1, (tasks) => fits(tasks, SCALING.busyShare));
+  if (
+    fewer !== undefined &&
+    !falling &&
+    (!stepped || now - stepped.startedAt > SCALING.betweenStepsWindows * rule.windowMs)
+  )
     return plan(fewer);
   return {
     reason: 'input-still-high',
@@ -163,7 +163,12 @@ function revertParameter(situation: Situation, { kind }: ParameterOverride): Opt
       sentence: `The group has caught up, so the ${kind} can end.`,
     };
   }
-  if (!before || status.output === null || status.output >= 1.1 * before || !SATURATED.includes(causeOf(status)))
+  if (
+    !before ||
+    status.output === null ||
+    status.output >= SCALING.helpedRatio * before ||
+    !SATURATED.includes(causeOf(status))
+  )
     return inForce;
   return {
     plan: { type: 'return', loan: kind, helped: false },

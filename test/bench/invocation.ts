@@ -4,7 +4,7 @@ import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { ECSClient } from '@aws-sdk/client-ecs';
 import { LambdaClient } from '@aws-sdk/client-lambda';
-import { AGE_TOLERANCE } from '../../functions/diagnosis/end-offsets';
+import { PROBE } from '../../functions/diagnosis/thresholds';
 import type { KafkaCluster } from '../../functions/kafka/cluster';
 import { openCluster } from '../../functions/kafka/connect';
 import { cloudWatchPublisher } from '../../functions/metrics/publisher';
@@ -74,7 +74,7 @@ export async function invocation(config: Config): Promise<() => Promise<Invocati
   standIn = { ...(await snapshotOf(connection, EVERYTHING)), groups: new Map() };
   for (let age = ENDS_MINUTES, step = 0; age > GROUP_MINUTES; age -= step) {
     await round(step);
-    step = Math.max(1, Math.floor(0.75 * AGE_TOLERANCE * age));
+    step = Math.max(1, Math.floor(0.75 * PROBE.toleranceShare * age));
   }
   standIn = await snapshotOf(connection, EVERYTHING);
   for (let minute = 0; minute < GROUP_MINUTES; minute++) await round(1);

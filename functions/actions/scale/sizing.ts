@@ -1,10 +1,8 @@
 // How many tasks a given input needs, from what one member has been seen to read.
 
+import { SCALING } from '../../diagnosis/thresholds';
 import type { Situation } from '../../model/decision';
 import type { GroupStatus, TopicStatus } from '../../model/status';
-
-/** Tasks take a while to start, and the backlog grows meanwhile. As a share of the window. */
-const START_UP = 0.15;
 
 export interface Fleet {
   readonly perTask: number;
@@ -45,15 +43,16 @@ export function tasksToDrain(
   const fleet = fleetOf(situation);
   const within = (ms: number): number | undefined => {
     const demand = ({ input, output, lag }: TopicStatus): number => {
-      const toCome = (Math.max(0, (input ?? 0) - (output ?? 0)) * START_UP * rule.windowMs) / 1000;
+      const toCome = (Math.max(0, (input ?? 0) - (output ?? 0)) * SCALING.startUpWindows * rule.windowMs) / 1000;
       return (input ?? 0) + ((Number(lag ?? 0) + toCome) * 1000) / ms;
     };
-    const enough = Math.min(Math.max(capacityOf(status), fleet.load(most, demand)), 0.98 * fleet.load(from, demand));
+    const relieved = SCALING.reliefShare * fleet.load(from, demand);
+    const enough = Math.min(Math.max(capacityOf(status), fleet.load(most, demand)), relieved);
     return fewest(from + 1, most, (tasks) => fleet.load(tasks, demand) <= enough);
   };
   // Near the partition count the next even split is twice the tasks, which a slightly quicker drain is not worth.
-  const [punctual, slightlyLate] = [within(drainWithinMs), within(1.25 * drainWithinMs)];
-  return punctual && slightlyLate && punctual >= 2 * slightlyLate ? slightlyLate : punctual;
+  const [punctual, slightlyLate] = [within(drainWithinMs), within(SCALING.lateDrainRatio * drainWithinMs)];
+  return punctual && slightlyLate && punctual >= SCALING.lateDrainTasksRatio * slightlyLate ? slightlyLate : punctual;
 }
 
 export function capacityOf({ memberCapacity, output, members }: GroupStatus): number {

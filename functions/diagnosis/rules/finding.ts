@@ -1,6 +1,7 @@
 import type { Diagnosis } from '../../model/config';
 import { plural } from '../../wording/figures';
 import type { Row } from '../partitions';
+import type { View } from '../view';
 
 /** What one rule concludes. */
 export interface Finding {
@@ -10,6 +11,20 @@ export interface Finding {
   readonly serious: boolean;
   /** The partitions that it is about. */
   readonly rows: readonly Row[];
+}
+
+/** Undefined when the rule does not apply. */
+export type DiagnosisRule<Result = Finding, Given = View> = (given: Given) => Result | undefined;
+
+export function firstFinding<Result, Given>(
+  rules: readonly DiagnosisRule<Result, Given>[],
+  given: Given,
+): Result | undefined {
+  for (const rule of rules) {
+    const finding = rule(given);
+    if (finding) return finding;
+  }
+  return undefined;
 }
 
 export const STALLS: readonly Diagnosis[] = [

@@ -3,10 +3,8 @@
 import { MARKER } from '../../model/lag';
 import type { OffsetRange } from '../../model/snapshot';
 import type { GroupSample, Row } from '../partitions';
+import { RETENTION } from '../thresholds';
 import type { View } from '../view';
-
-/** A commit that advances this many times faster than it had been has jumped. */
-const JUMP = 3;
 
 export function lostRanges(view: View): OffsetRange[] {
   const ranges: OffsetRange[] = [];
@@ -34,8 +32,8 @@ export function leapOf({ past, sample, timing }: GroupSample, row: Row): OffsetR
 
   const wasBehind = previous + MARKER < log.endAt(past.readAt - timing.suspicion);
   const pace = Number(previous - then) / Math.max(1, past.readAt - first.time);
-  if (!wasBehind || Number(committed - previous) <= JUMP * pace * (sample.now - past.readAt + timing.commitInterval))
-    return undefined;
+  const most = RETENTION.jumpRatio * pace * (sample.now - past.readAt + timing.commitInterval);
+  if (!wasBehind || Number(committed - previous) <= most) return undefined;
   return { topic, partition, from: previous, to: committed >= log.endAt(past.readAt) ? committed : start };
 }
 
@@ -58,7 +56,7 @@ export function firstLoss(view: View): Loss | undefined {
     // Retention moves through the backlog at the pace at which the backlog was written.
     const gaining = 1 - output / ((Number(row.lag) * 1000) / row.sureAgeMs);
     const seconds = Math.max(0, keptMs - row.sureAgeMs) / 1000 / gaining;
-    if (gaining > 0.05 && (!first || seconds < first.seconds)) first = { row, seconds };
+    if (gaining > RETENTION.gainingShare && (!first || seconds < first.seconds)) first = { row, seconds };
   }
   return first;
 }
@@ -67,7 +65,7 @@ export function firstLoss(view: View): Loss | undefined {
 export function retentionOf({ sample, now }: View, row: Row): number | undefined {
   if (isPurged(row)) return undefined;
   const { start, end } = row.log.offsets;
-  const oldest = row.log.column.trims >= 2 && end > start ? row.log.arrival(start).time : undefined;
+  const oldest = row.log.column.trims >= RETENTION.trims && end > start ? row.log.arrival(start).time : undefined;
   const seen = oldest === undefined ? Number.POSITIVE_INFINITY : now - oldest;
   const kept = Math.min(seen, sample.snapshot.topics.get(row.topic)?.retentionMs ?? Number.POSITIVE_INFINITY);
   return Number.isFinite(kept) ? kept : undefined;

@@ -2,30 +2,25 @@
 
 import { clock, count, duration, plural } from '../../wording/figures';
 import { isRebalancing, type Row } from '../partitions';
+import { BASELINE, STALL } from '../thresholds';
 import { isHeldBack, type View } from '../view';
-import { type Finding, naming } from './finding';
+import type { DiagnosisRule } from './finding';
+import { type Finding, firstFinding, naming } from './finding';
+
+const RULES: readonly DiagnosisRule[] = [openTransaction, notCommitting, noConsumers, unsubscribed, hung];
 
 export function stall(view: View): Finding | undefined {
-  if (view.stuck.length === 0) return undefined;
-  return openTransaction(view) ?? notCommitting(view) ?? noConsumers(view) ?? unsubscribed(view) ?? hung(view);
+  return view.stuck.length > 0 ? firstFinding(RULES, view) : undefined;
 }
 
 /** Members keep changing, and less than half of what arrives is committed. */
-export function rebalanceLoop({
-  present,
-  timing,
-  now,
-  rates,
-  lateMs,
-  stuck,
-  still,
-  behind,
-  trend,
-}: View): Finding | undefined {
+export function rebalanceLoop(view: View): Finding | undefined {
+  const { present, timing, now, rates, lateMs, stuck, still, behind, trend } = view;
   const recent = present.points.filter(({ time }) => now - time < timing.stallTimeout && time > present.steadySince);
   const churned = recent.filter((point) => point.churned).length;
-  const little = rates.input !== null && rates.output !== null && rates.output <= rates.input / 2;
-  if (churned < 2 || churned < recent.length / 2 || !little || still.length + behind.length === 0) return undefined;
+  const little = rates.input !== null && rates.output !== null && rates.output <= STALL.loopOutputShare * rates.input;
+  const often = churned >= Math.max(STALL.loopSamples, STALL.loopSampleShare * recent.length);
+  if (!often || !little || still.length + behind.length === 0) return undefined;
   if (stuck.length === 0 && !trend.sustained && lateMs <= timing.stallTimeout) return undefined;
   const sizes = recent.map((point) => point.members).join(', ');
   return {
@@ -61,7 +56,7 @@ function notCommitting({ stuck, group }: View): Finding | undefined {
 
 /** Consumers that assign partitions themselves never show as members, so for them only the service can say this. */
 function noConsumers({ stuck, group, present, service }: View): Finding | undefined {
-  const selfAssigning = present.memberlessCommits >= 2 && service?.running !== 0;
+  const selfAssigning = present.memberlessCommits >= BASELINE.memberlessCommits && service?.running !== 0;
   if (group.members.length > 0 || selfAssigning) return undefined;
   const why = !service
     ? ''
@@ -93,15 +88,14 @@ function unsubscribed({ stuck, rows, group }: View): Finding | undefined {
   };
 }
 
-/** How far the standstill reaches: the whole group, whole members, or single partitions. */
+/** How far the stall reaches: the whole group, whole members, or single partitions. */
 function hung(view: View): Finding {
   const { stuck, still, rows, present, group } = view;
   const stoppedAt = stuck.reduce((earliest, row) => Math.min(earliest, row.movedAt), view.now);
+  const later = stoppedAt + STALL.laterWindows * view.timing.window;
   const standing = new Set(still);
-  const alive = rows.filter(
-    (row) => !standing.has(row) && row.committed !== undefined && row.movedAt > stoppedAt + view.timing.window / 5,
-  );
-  // Where one partition alone has records waiting, its standstill says nothing of the others.
+  const alive = rows.filter((row) => !standing.has(row) && row.committed !== undefined && row.movedAt > later);
+  // Where one partition alone has records waiting, its stall says nothing of the others.
   if (alive.length === 0 && (still.length > 1 || rows.length === 1)) {
     return {
       diagnosis: 'stalled',
@@ -112,7 +106,7 @@ function hung(view: View): Finding {
   }
 
   const working = new Set(alive.map((row) => row.owner));
-  const replaced = (present.membersChangedAt ?? 0) > stoppedAt + view.timing.window / 5;
+  const replaced = (present.membersChangedAt ?? 0) > later;
   const owner = stuck.find((row) => row.owner && !working.has(row.owner))?.owner;
   const owned = still.filter((row) => owner && row.owner === owner);
   // One offset that outlives its owner, or whose owner's other partitions are merely idle, points at the record.

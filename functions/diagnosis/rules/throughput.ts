@@ -2,19 +2,22 @@
 
 import type { Member } from '../../model/snapshot';
 import { count, duration, plural, rate } from '../../wording/figures';
+import { usualInput } from '../baseline';
 import { median } from '../growth';
 import type { Row } from '../partitions';
 import { isDraining, total } from '../rates';
+import { THROUGHPUT } from '../thresholds';
 import type { View } from '../view';
-import { type Finding, naming } from './finding';
+import type { DiagnosisRule } from './finding';
+import { type Finding, firstFinding, naming } from './finding';
 
 type Cause = Pick<Finding, 'diagnosis' | 'summary'> & { readonly rows?: readonly Row[] };
 
-/** The rates of the partitions that are behind. */
-interface Pace {
-  readonly input: number;
-  readonly output: number;
-}
+/** With the rates of the partitions that are behind. */
+type Backlog = { readonly view: View; readonly input: number; readonly output: number };
+
+/** In order: the first that applies is the cause. */
+const RULES: readonly DiagnosisRule<Cause, Backlog>[] = [slowed, hotPartition, partitionLimit, overloaded];
 
 /** For a group with partitions behind. Undefined while its rates cannot say. */
 export function throughput(view: View): Finding | undefined {
@@ -36,8 +39,7 @@ export function throughput(view: View): Finding | undefined {
   // While a group turns the corner its average passes through "only just keeping pace", which it never was.
   if (isDraining({ input: rates.input, output: rates.input - trend.latest })) return undefined;
 
-  const pace = { input, output };
-  const cause = slowed(view, pace) ?? hotPartition(view) ?? partitionLimit(view) ?? tooFew(view, pace);
+  const cause = firstFinding(RULES, { view, input, output }) ?? keepingPace(view);
   // Nobody reads a partition while it changes hands, as when restarted tasks are slow to join.
   if (cause.diagnosis === 'slowed' && view.inIncident && (present.membersChangedAt ?? 0) > rates.from) return undefined;
   const standing = trend.slope !== null && !isDraining({ input, output: input - trend.slope });
@@ -45,15 +47,15 @@ export function throughput(view: View): Finding | undefined {
 }
 
 /** These partitions used to be read faster than they are now, by more than their input has risen. */
-function slowed(view: View, { input, output }: Pace): Cause | undefined {
-  const { calm } = view.present;
+function slowed({ view, input, output }: Backlog): Cause | undefined {
+  const baseline = view.present.calm;
   const before = usualInput(view, view.behind);
-  if (!calm || before === null) return undefined;
+  if (!baseline || before === null) return undefined;
   // Fewer members reading as fast as ever are too few, not slow.
   const members = view.group.members.length;
-  const expected = members > 0 && members < calm.members ? (before * members) / calm.members : before;
-  const fell = output < 0.7 * expected || (output < 0.95 * expected && expected - output > input - before);
-  if (!fell) return undefined;
+  const expected = members > 0 && members < baseline.members ? (before * members) / baseline.members : before;
+  const sagged = output < THROUGHPUT.slightlySlowedShare * expected && expected - output > input - before;
+  if (output >= THROUGHPUT.slowedShare * expected && !sagged) return undefined;
   return {
     diagnosis: 'slowed',
     summary: `Output fell from ${rate(before)} to ${rate(output)} on ${share(view)}, with ${rate(input)} coming in. The consumers have slowed: look at what they call.`,
@@ -61,7 +63,7 @@ function slowed(view: View, { input, output }: Pace): Cause | undefined {
 }
 
 /** Each member that is behind holds a partition that gets far more than its share, and more than the member reads. */
-function hotPartition(view: View): Cause | undefined {
+function hotPartition({ view }: Backlog): Cause | undefined {
   const { rows, behind, rates } = view;
   const input = (row: Row): number => row.log.input(rates.from) ?? 0;
   const typical = new Map<string, number>();
@@ -72,7 +74,8 @@ function hotPartition(view: View): Cause | undefined {
 
   const hot = behind.filter(
     (row) =>
-      input(row) > 1.5 * (typical.get(row.topic) ?? 0) && input(row) >= 0.95 * (reads.get(row.owner ?? row) ?? 0),
+      input(row) > THROUGHPUT.hotRatio * (typical.get(row.topic) ?? 0) &&
+      input(row) >= THROUGHPUT.hotShare * (reads.get(row.owner ?? row) ?? 0),
   );
   const burdened = new Set(hot.map((row) => row.owner ?? row));
   if (!behind.every((row) => burdened.has(row.owner ?? row))) return undefined;
@@ -86,7 +89,7 @@ function hotPartition(view: View): Cause | undefined {
 }
 
 /** No topic that is behind has more partitions than the group has members. */
-function partitionLimit(view: View): Cause | undefined {
+function partitionLimit({ view }: Backlog): Cause | undefined {
   const members = view.group.members.length;
   const topics = new Set(view.behind.map((row) => row.topic));
   const most = Math.max(...[...topics].map((topic) => view.sample.logs.get(topic)?.length ?? 0));
@@ -97,28 +100,18 @@ function partitionLimit(view: View): Cause | undefined {
   };
 }
 
-function tooFew(view: View, pace: Pace): Cause {
+function overloaded({ view, input, output }: Backlog): Cause | undefined {
+  if (input <= THROUGHPUT.overloadRatio * output && !view.trend.sustained) return undefined;
   const before = usualInput(view, view.rows);
-  if (pace.input > 1.05 * pace.output || view.trend.sustained) {
-    const rose = before !== null && (view.rates.input ?? 0) > 1.1 * before ? ` Input was ${rate(before)} before.` : '';
-    return { diagnosis: 'overloaded', summary: `${flow(view)}${rose}` };
-  }
+  const rose = before !== null && (view.rates.input ?? 0) > THROUGHPUT.inputRoseRatio * before;
+  return { diagnosis: 'overloaded', summary: `${flow(view)}${rose ? ` Input was ${rate(before)} before.` : ''}` };
+}
+
+function keepingPace(view: View): Cause {
   return {
     diagnosis: 'behind',
     summary: `${flow(view)} At that pace a backlog ${duration(view.lateMs / 1000)} old will never be gone.`,
   };
-}
-
-/** What these partitions received, and so what was read from them, in the window before the group fell behind. */
-export function usualInput({ present, timing }: View, rows: readonly Row[]): number | null {
-  if (!present.calm) return null;
-  // Trouble takes a sample or two, or a commit, to show.
-  const until = Math.max(
-    present.calm.at - timing.commitInterval - timing.window / 5,
-    present.watchedSince + timing.window / 10,
-  );
-  if (until > present.calm.at) return null;
-  return total(rows, (row) => row.log.input(until - timing.window, until));
 }
 
 /** What a member reads when it never runs out of work: the median among those with a backlog. */

@@ -6,13 +6,13 @@ import {
   type Disruption,
   describeExpiry,
   describeRisk,
-  IDLE_MS,
   isDropTolerant,
   longestStopMs,
   quietIfEmpty,
   unusable,
 } from '../../diagnosis/offset-reset';
 import { isPurged } from '../../diagnosis/rules/retention';
+import { RETENTION } from '../../diagnosis/thresholds';
 import type { ClusterConfig, Config, Rule } from '../../model/config';
 import type { Ledger, Requester } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
@@ -135,7 +135,7 @@ async function requireCommits(tenant: Tenant, disruption: Disruption): Promise<v
     return commit ? [{ topic, partition, commit, empty: log.end === log.start, quietMs }] : [];
   });
   // A log with records in it is asked whether it has been quiet for as long as would let it pass.
-  for (const quietMs of [rule?.windowMs ?? 0, IDLE_MS]) {
+  for (const quietMs of [rule?.windowMs ?? 0, RETENTION.idleMs]) {
     const asked = risks.filter(
       (risk) => !risk.empty && blocks(risk, rule, disruption) && !blocks({ ...risk, quietMs }, rule, disruption),
     );

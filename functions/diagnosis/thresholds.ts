@@ -1,0 +1,114 @@
+// Every number that decides a diagnosis, a size or a revert. A name ends in its unit: the rule's windows (ten minutes
+// by default), samples, commit intervals, a share of something or a ratio to it. "Tuned" means tuned on the drill.
+
+import { DAY, MINUTE } from '../model/time';
+
+/** How long evidence must last. */
+export const EVIDENCE = {
+  stallWindows: 0.55, // Longer than any commit interval that can be learned.
+  stallIntervals: 2, // One commit may be missed.
+  pastDeclaredWindows: 0.3, // Grace after `commitEvery`. Tuned.
+  suspicionWindows: 0.25, // From here a stall makes rates meaningless. Tuned.
+  rateWindows: 0.4, // Rates are measured over this. Tuned.
+  rateIntervals: 2.2, // The span of a rate must hold two commits.
+  leastRateWindows: 0.15, // Two intervals between samples, allowing for a late one.
+  riseWindows: 0.4, // A shorter rise may be a passing spike. Tuned.
+  riseIntervals: 0.5, // A commit shows a rise half an interval late, on average.
+  recoveryWindows: 0.15, // Two more samples confirm a recovery.
+  jitterWindows: 1 / 40, // Differences in age below this are noise. Tuned.
+  jitterIntervals: 0.1, // Batch commits drift. Tuned.
+  memoryWindows: 2, // This window is compared with the one before.
+  adjacentSamples: 2.5, // Readings this close count as consecutive: one may be missed, and the next late.
+  staleSamples: 3.5, // Two samples may be missed, and the third late.
+  interruptionWindows: 0.45, // After a longer gap in the samples, rates and trends start again. Tuned.
+  missingGroupWindows: 1 / 12, // A coordinator that is moving can hide a group for a moment.
+  slightlyLateWindows: 0.1, // Less is not worth a mention. Tuned.
+} as const;
+
+/** What is learned of a group. */
+export const BASELINE = {
+  longestIntervalWindows: 0.5, // A longer wait between commits is not learned, or a stall would be.
+  waitingWindows: 1 / 8, // A wait counts if records arrived this soon after it began. Tuned.
+  fleetWindows: 0.25, // The usual members and tasks are those of this long before the trouble. Tuned.
+  troughWindows: 0.5, // Trouble is dated from the last trough of lag, but no further back. Tuned.
+  onsetWindows: 0.2, // Trouble takes a sample or two to show.
+  leastInputWindows: 0.1, // An input rate needs two samples.
+  watchedWindows: 1.8, // Usual ages need nearly two windows of samples.
+  earlierWindows: 0.9, // They come from the window before last, allowing for a late sample.
+  leastFreshSamples: 3, // A quiet topic shows nothing of how the group commits.
+  mostQuietSamples: 2, // The same.
+  ageRatio: 2, // An age that climbs because commits and samples drift never doubles within a window.
+  memberlessCommits: 2, // One commit with no member may be an operator's reset. Two are a consumer's.
+} as const;
+
+export const GROWTH = {
+  wholeWindows: 0.8, // A slope needs most of a window.
+  leastIntervals: 3, // A batch committer's trend needs three commits.
+  spacingJitters: 2, // The slope between closer samples is noise.
+  creepSamples: 5, // Each half of a faint rise needs three.
+  creepRisingShare: 0.85, // Of all pairs of samples. Tuned.
+  creepPaceRatio: 0.25, // The slower half to the faster. Less is one step. Tuned.
+  levelShare: 0.01, // Of the input: a backlog that grows more slowly is level. Tuned.
+} as const;
+
+export const STALL = {
+  laterWindows: 0.2, // What moved or changed this long after a stall began is not part of it. Tuned.
+  starvedAgeRatio: 0.5, // A sibling's backlog this old shows a member that takes its partitions in turn. Tuned.
+  loopSamples: 2, // One rebalance is no loop.
+  loopSampleShare: 0.5, // Of recent samples, those with a rebalance. Tuned.
+  loopOutputShare: 0.5, // Of the input: a group that commits more is still working. Tuned.
+} as const;
+
+export const THROUGHPUT = {
+  drainShare: 0.05, // Of the input: a smaller net drain is within the noise of both rates.
+  slowedShare: 0.7, // Of the usual output: below this the consumers have slowed, whatever the input did. Tuned.
+  slightlySlowedShare: 0.95, // Below this they have, if output fell by more than input rose. Tuned.
+  hotRatio: 1.5, // A partition's input to its topic's median. Tuned.
+  hotShare: 0.95, // Of all that its member reads. Tuned.
+  overloadRatio: 1.05, // Input to output, clear of the noise of both.
+  inputRoseRatio: 1.1, // Input to the usual input, from which a page mentions it.
+} as const;
+
+export const RETENTION = {
+  riskWindows: 6, // An hour by default, which leaves people time to extend retention.
+  gainingShare: 0.05, // Retention that gains on the backlog more slowly is within the noise.
+  jumpRatio: 3, // A commit that advances this many times faster than before has jumped. Tuned.
+  trims: 2, // A log start that moves once may be a person's doing. Twice is retention.
+  idleMs: 2 * DAY, // A partition this quiet is unlikely to get a record in the seconds that a rebalance takes.
+} as const;
+
+/** How well the age of a record is known. */
+export const PROBE = {
+  toleranceShare: 0.02, // Of the age. Old samples are thinned to this, and a wider doubt is probed.
+  pastShare: 0.4, // Of the tolerance: aimed so far past the estimate, two probes settle a steady topic.
+  marginShare: 0.25, // Of the doubt: any probe removes at least this much.
+} as const;
+
+export const OUTAGE = {
+  unruledWindowMs: 10 * MINUTE, // The window of a cluster with no rule. Otherwise it is the shortest rule's.
+  lastingWindows: 1 / 3, // A broker's restart moves leaders for up to two minutes.
+  frequentSamples: 5, // A gap that comes and goes is judged on at least so many.
+  frequentShare: 0.7, // Of a window's samples. Tuned.
+  oneEventWindows: 0.25, // One broker's loss shows over a few samples.
+  clientRetryWindows: 0.5, // Clients retry for a few minutes before they give up.
+  spreadCount: 2, // More failed topics or groups than before. One may be its own fault.
+  cutTopics: 3, // A broker leads some of the partitions of many topics.
+  hurtShare: 0.5, // Of the groups: when more fell behind with the failure, it is the cause.
+  sureWindows: { actions: 24, pages: 3 }, // How long each waits. A broker can be replaced in four hours.
+  likelyWindows: { actions: 2, pages: 2 }, // The same, on weaker evidence. Tuned.
+  catchUpWindows: 6, // The longest that the catch-up after an outage holds actions back. Tuned.
+} as const;
+
+export const SCALING = {
+  startUpWindows: 0.15, // Tasks take a while to start, and the backlog grows meanwhile.
+  reliefShare: 0.98, // More tasks must lower the busiest member's load to this share of today's.
+  lateDrainRatio: 1.25, // A drain may take this much longer than `drainWithin`...
+  lateDrainTasksRatio: 2, // ...if draining in time needs this many times the tasks.
+  helpedShare: 0.25, // Of the gain that new tasks promised: clear of noise.
+  helpedRatio: 1.1, // Output after a boost or shed to output before: clear of noise.
+  busyShare: 0.9, // Of a member's capacity, when tasks go back part of the way.
+  busyAtOriginalShare: 0.97, // The same, when they go back to the count that the group had.
+  sameInputRatio: 1.1, // Input to what the original tasks read, when a member's capacity is unknown. Tuned.
+  fallingShare: 0.85, // Of the average input: below this the next step down waits for the fall to end. Tuned.
+  betweenStepsWindows: 3, // Every resize is a rebalance, so a step down that is not the last waits.
+} as const;
