@@ -51,12 +51,6 @@ const FIXES: Partial<Record<YAMLError['code'], string>> = {
   TAG_RESOLVE_FAILED: 'Write the value itself, in quotes if it starts with "!".',
 };
 
-/** Lines that come along from elsewhere. The parser would complain of a later one. */
-const STRAYS: readonly (readonly [RegExp, string])[] = [
-  [/^ *```/m, 'has a Markdown fence. Remove the lines with ```.'],
-  [/^[ \t]*\/[/*]/m, 'has a comment in the style of JavaScript. Start it with # instead.'],
-];
-
 /** Web pages and chat indent with no-break spaces. Inside a value they are left alone. */
 function withPlainSpaces(text: string): string {
   return text.replace(/^[ \u00a0-]*(?:[\w"][\w"-]{0,80}:[ \u00a0]*)?/gm, (start) => start.replaceAll('\u00a0', ' '));
@@ -71,10 +65,6 @@ export class YamlFile {
     text: string,
     private readonly file: string,
   ) {
-    for (const [stray, message] of STRAYS) {
-      const at = text.search(stray);
-      if (at >= 0) throw new ConfigError([{ path: [], message, line: text.slice(0, at).split('\n').length }], file);
-    }
     // Every scalar stays text until its key says what it is, so the group 007 is not the number 7.
     const composer = new Composer({ schema: 'failsafe', customTags: ['null'], merge: true, uniqueKeys: false });
     const documents = [...composer.compose(this.tokens(withPlainSpaces(text)), true, text.length)];
@@ -113,7 +103,7 @@ export class YamlFile {
     return this.lines.linePos(offset).line;
   }
 
-  /** The parser keeps its own stack, so nesting is refused here, before anything recurses. */
+  /** Refuses deep nesting early. `parseAllDocuments` would spend 5 s and 900 MB on a million brackets. */
   private *tokens(text: string): Generator<CST.Token> {
     const parser = new Parser(this.lines.addNewLine);
     this.lines.addNewLine(0);

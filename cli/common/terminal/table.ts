@@ -17,7 +17,7 @@ const MAX_ALIGNED_WIDTH = 80;
 export function tableLines<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): string[] {
   const cells = columns.map((column, index) => {
     const texts = [column.title, ...rows.map((row) => printable(column.text(row)))];
-    const widths = texts.map((text) => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text)));
+    const widths = texts.map((text) => stringWidth(text));
     const width = widths.reduce((widest, each) => (each > MAX_ALIGNED_WIDTH ? widest : Math.max(widest, each)), 0);
     return texts.map((text, line) => {
       const style = line === 0 ? 'bold' : column.style?.(rows[line - 1] as Row);
