@@ -35,7 +35,7 @@ export interface GroupProps {
 
   /**
    * How often a batch consumer commits.
-   * @default - rhythms of up to half a window are learned
+   * @default - commit intervals of up to half a window are learned
    */
   readonly commitEvery?: Duration;
 
@@ -145,7 +145,7 @@ export interface TimeoutsProps {
 
 export interface ActionsProps {
   /**
-   * Add tasks, and give them back afterwards.
+   * Add tasks, and remove them afterwards.
    * @default - never done
    */
   readonly scale?: ScaleProps;
@@ -184,14 +184,14 @@ export interface ActionsProps {
 export interface LimitProps {
   /**
    * The least time between two of these on one target.
-   * @default - half the window for scale, 30 minutes for restart, 15 for boost and degrade, an hour for catchUp, and
-   * the window for skip
+   * @default - half the window for scale, 30m for restart, 15m for boost, 1h for catchUp, 15m for degrade, the window
+   * for skip
    */
   readonly cooldown?: Duration;
 
   /**
    * The most of these on one target in 24 hours.
-   * @default - 12 for scale, 3 for restart, 6 for boost and degrade, 2 for catchUp, and 4 for skip
+   * @default - 12 for scale, 3 for restart, 6 for boost, 2 for catchUp, 6 for degrade, 4 for skip
    */
   readonly perDay?: number;
 }

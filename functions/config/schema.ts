@@ -90,7 +90,12 @@ function clusterSettings(): Spec<Omit<ClusterConfig, 'name'>> {
   });
   return {
     bootstrap: required(id.brokers, 'Brokers as `host:port`. Without a port, 9092.'),
-    tls: derived(tls, '`true`, `false` or a mapping.', 'on with `auth`, otherwise off', ({ auth }) => auth && {}),
+    tls: derived(
+      tls,
+      '`true`, `false`, or a mapping with `caSecret`: a secret with a private CA as PEM.',
+      'on with `auth`, otherwise off',
+      ({ auth }) => auth && {},
+    ),
     auth: optional(authField(), 'How to log in.', 'no login'),
     shards: setting(count(1, MAX_SHARDS), `Sampler invocations that share the groups, up to ${MAX_SHARDS}.`, 1),
     sampleEveryMs: derived(
@@ -208,7 +213,11 @@ export function configSchema(): Field<Written> {
   const clusters = named(cluster, 'Name each cluster, as in { main: { bootstrap: "host:9092" } }.');
   const groups = sequence(rule, 'List rules, each starting with "- match:".', MAX_RULES);
   const top: Spec<Written> = {
-    name: setting(id.deploymentName, 'Names the stack, functions, alarms and dashboard.', 'lagwarden'),
+    name: setting(
+      id.deploymentName,
+      'Names the stack, functions, alarms and dashboard. Up to 40 letters, digits and hyphens.',
+      'lagwarden',
+    ),
     clusters: required(clusters, 'Kafka clusters, by a name of your choosing.'),
     groups: required(groups, 'Rules. The first that matches a group wins.'),
     sampleEveryMs: setting(
@@ -224,7 +233,7 @@ export function configSchema(): Field<Written> {
     ),
     vpc: optional(vpc, 'Where the functions run.', 'outside any VPC'),
     metricNamespace: setting(id.namespace, 'The CloudWatch namespace.', 'Lagwarden'),
-    logRetentionDays: setting(count(1, 3653), "How long the functions' logs are kept.", 30),
+    logRetentionDays: setting(count(1, 3653), 'One of the periods that CloudWatch Logs offers.', 30),
   };
   return section(top, 'Write a mapping with clusters and groups.');
 }

@@ -14,6 +14,7 @@ export interface Setting<Value, Section = unknown> {
   readonly field: Field<Value | false | undefined>;
   /** Until `withDerived`, a derived default stands in the configuration as its function. */
   readonly fallback?: Value | ((known: Section & Context) => Value);
+  readonly typed?: string | number | boolean;
 }
 
 /** By the keys of the result. People write `windowMs` as `window`. */
@@ -34,7 +35,7 @@ export function optional<Value>(
 
 /** `typed` is the default as a person would write it. */
 export function setting<Value>(field: Field<Value>, doc: string, typed: string | number | boolean): Setting<Value> {
-  return { field: optional(field, doc, `\`${typed}\``).field, fallback: field.parse(typed) };
+  return { field: optional(field, doc, `\`${typed}\``).field, fallback: field.parse(typed), typed };
 }
 
 /** `words` say what `derive` does. */

@@ -1,5 +1,6 @@
 // A first configuration for a cluster, with comments that lead to the next step.
 
+import { ruleSettings } from '../../../functions/config/schema';
 import type { Connection } from '../../../functions/kafka/connection';
 import type { Group, Snapshot } from '../../../functions/model/snapshot';
 import { plural } from '../../../functions/wording/figures';
@@ -75,10 +76,11 @@ function candidate(id: string, { members, committed }: Group, snapshot: Snapshot
 }
 
 function rule({ id, members, topics, partitions }: Candidate, explained: boolean): string[] {
+  const { growth, windowMs, maxTimeLagMs } = ruleSettings();
   const explanation = [
-    '    growth: 10000 # Page when lag grows by this many records in one window,',
-    '    window: 10m',
-    '    maxTimeLag: 10m # or when the backlog is this old and not draining.',
+    `    growth: ${growth.typed} # Page when lag grows by this many records in one window,`,
+    `    window: ${windowMs.typed}`,
+    `    maxTimeLag: ${maxTimeLagMs.typed} # or when the backlog is this old and not draining.`,
     '    # Say what runs the consumers and what may be done. Once you agree with what',
     '    # the pages say would have been done, change the mode to manual or auto.',
   ];

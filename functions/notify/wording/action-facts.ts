@@ -8,8 +8,8 @@ import type { Fact, GroupView, OnTarget } from '../group-view';
 
 export const WEEK_MS = 7 * DAY;
 
-/** The default of `timeouts.hold`, for a group whose rule is gone. */
-const HOLD_MS = 15 * MINUTE;
+/** How long a stop or a standby may stall once its rule, and so its timeouts, are gone. */
+const UNRULED_TIMEOUT_MS = 15 * MINUTE;
 
 /** A failure first, then the latest. */
 export function actionFacts({ actions, now }: GroupView): Fact[] {
@@ -100,12 +100,12 @@ export function revertible({ overrides }: GroupView): OnTarget<Override>[] {
 }
 
 export function stalledStandbys({ overrides, rule, now }: GroupView): StandbyOverride[] {
-  const timeoutMs = rule ? Math.max(rule.windowMs, rule.timeouts.startMs) : HOLD_MS;
+  const timeoutMs = rule ? Math.max(rule.windowMs, rule.timeouts.startMs) : UNRULED_TIMEOUT_MS;
   return overrides
     .filter((override) => override.kind === 'standby')
     .filter(({ remaining, progressedAt }) => remaining > 0n && now - progressedAt > timeoutMs);
 }
 
 function holdMs({ rule }: GroupView): number {
-  return rule?.timeouts.holdMs ?? HOLD_MS;
+  return rule?.timeouts.holdMs ?? UNRULED_TIMEOUT_MS;
 }

@@ -50,7 +50,7 @@ test('docs/configuration.md names every key', () => {
   });
   const text = page('docs/configuration.md');
   const missing = [...keys].filter(
-    (key) => !DIAGNOSES.includes(key) && !text.includes(`\`${key}\``) && !text.includes(`\`${key}:`),
+    (key) => !DIAGNOSES.includes(key) && !new RegExp(`\`(\\w+\\.)?${key.replace('$', '\\$')}[\`:]`).test(text),
   );
   expect([keys.has('dropTolerant'), missing]).toEqual([true, []]);
 });

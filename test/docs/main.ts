@@ -1,0 +1,6 @@
+// `npm run docs` rewrites the manual's generated tables.
+
+import { readFileSync, writeFileSync } from 'node:fs';
+import { GENERATED_PAGES, regenerated } from './generated';
+
+for (const page of GENERATED_PAGES) writeFileSync(page, regenerated(readFileSync(page, 'utf8')));
