@@ -21,19 +21,19 @@ import { DynamoTable } from './store/dynamo-table';
 /** Left for returning, before Lambda's own timeout. */
 const SPARE_MS = 2_000;
 
-const surroundings: SamplerDependencies = {
+const dependencies: SamplerDependencies = {
   table: new DynamoTable(awsClient(DynamoDBClient), process.env.LAGWARDEN_TABLE ?? ''),
   openKafka: async (cluster, deadline) => openCluster(await connectionFor(cluster), deadline),
   targets: { ecs: awsClient(ECSClient), lambda: awsClient(LambdaClient) },
   publish: cloudWatchPublisher(awsClient(CloudWatchClient)),
   now: Date.now,
 };
-const sampler = new ShardSampler(surroundings);
+const sampler = new ShardSampler(dependencies);
 keepYoungGenerationSmall();
 
 export async function handler(event: unknown, context: Context): Promise<unknown> {
-  if (asksForDoctor(event)) return examineSampler(surroundings);
+  if (asksForDoctor(event)) return examineSampler(dependencies);
   const deadline = Date.now() + context.getRemainingTimeInMillis() - SPARE_MS;
-  const readConfig = async () => (await readDeployment(surroundings.table)).config;
+  const readConfig = async () => (await readDeployment(dependencies.table)).config;
   return sampleMinute(shardIn(event), { sampler, readConfig, deadline, now: Date.now, sleep });
 }

@@ -1,4 +1,4 @@
-// The dashboard's custom widget. CloudWatch invokes it with the viewer's rights. It only reads.
+// The dashboard's custom widget. CloudWatch invokes it with the viewer's permissions. It only reads.
 
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { awsClient } from './aws/client';

@@ -27,7 +27,7 @@ export interface OAuthOptions {
 
 /** How Lagwarden logs in to a cluster. Secrets are read at run time and reach no template. */
 export class Auth {
-  /** MSK's IAM access control. The functions' roles get the Kafka rights that the rules need. */
+  /** MSK's IAM access control. The functions' roles get the Kafka permissions that the rules need. */
   static iam(clusterArn: string): Auth {
     return new Auth({ iam: { clusterArn } });
   }

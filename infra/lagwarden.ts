@@ -45,7 +45,7 @@ export class Lagwarden extends Construct implements IConnectable {
   /** The default channel's topic. */
   readonly topic: ITopic;
 
-  /** Where CloudWatch reports that Lagwarden is silent, blind, failing or holding a service. */
+  /** Where CloudWatch reports that Lagwarden is silent, blind, failing or keeping a service stopped. */
   readonly watchdogTopic: ITopic;
 
   /** The alarms that publish to `watchdogTopic`. */

@@ -38,7 +38,7 @@ export interface LagwardenProps {
   readonly channels?: Readonly<Record<string, ChannelProps>>;
 
   /**
-   * Who hears from CloudWatch that Lagwarden is silent, blind, failing or holding a service.
+   * Who hears from CloudWatch that Lagwarden is silent, blind, failing or keeping a service stopped.
    * @default - a new topic, with the default channel's emails
    */
   readonly watchdog?: DestinationProps;

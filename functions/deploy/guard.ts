@@ -3,7 +3,7 @@
 //   update:  BeforeUpdate -> policies -> functions -> Rules -> schedules, alarms -> BeforeDelete
 //   delete:  the same, from right to left
 //
-// So whichever way it runs, what is held goes back while the remediator still has its old rights and its old rules.
+// So whichever way it runs, every stop and override is reverted while the remediator still has its old permissions and its old rules.
 // From then until the new rules are stored, a fence keeps the old ones from acting on the same targets again.
 // Open incidents are closed at the same point on the channels that go, once nothing is left that could refuse.
 
@@ -23,9 +23,9 @@ import { targetsLosingPermissions } from './permissions';
 import type { StepProperties } from './step';
 
 /** With one more invocation of the remediator, and the closes, this stays within the guard's 15 minutes. */
-const PATIENCE_MS = 10 * 60_000;
+const TIMEOUT_MS = 10 * 60_000;
 const RETRY_MS = 3_000;
-/** For what is held with no action at work on it, waiting longer changes nothing. */
+/** For an override with no action at work on it, waiting longer changes nothing. */
 const IDLE_ATTEMPTS = 3;
 /** CloudFormation's reply holds 4 KB, and the command must arrive whole. The next refusal names the next targets. */
 const MAX_NAMED_TARGETS = 5;
@@ -90,13 +90,13 @@ async function restoreUntilSettled(
   affected: (target: string) => boolean,
   deps: GuardDependencies,
 ): Promise<readonly Unreverted[]> {
-  const deadline = deps.now() + PATIENCE_MS;
+  const deadline = deps.now() + TIMEOUT_MS;
   for (let idle = 0; ; ) {
     const reply = await restore().catch((error: Error) => error);
     const owing = [...(await readLedgerItems(deps.table)).values()].filter(
       ({ ledger }) => affected(targetKey(ledger.target)) && (underWay(ledger) || ledger.loans.length > 0),
     );
-    // The ledgers decide: a remediator that cannot run must not trap a stack that holds nothing.
+    // The ledgers decide: a remediator that cannot run must not trap a stack with nothing to revert.
     const held = owing.map(({ ledger }) => explain(targetKey(ledger.target), reply));
     idle = owing.some(({ lease }) => lease && lease.until > deps.now()) ? 0 : idle + 1;
     if (held.length === 0 || idle === IDLE_ATTEMPTS || deps.now() > deadline) return held;

@@ -11,7 +11,7 @@ import type { GuardDependencies } from './dependencies';
 import type { NotificationLogsInvoke } from './notification-logs-request';
 
 /** Outlasts a dead run's claim on an outbox, and fits in what a restore leaves of the guard's time. */
-const PATIENCE_MS = 75_000;
+const TIMEOUT_MS = 75_000;
 const RETRY_MS = 3_000;
 /** Of those that get nothing done while no other run is sending. */
 const IDLE_ATTEMPTS = 3;
@@ -51,7 +51,7 @@ async function insist(
 ): Promise<void> {
   const read = async (): Promise<NotificationLog[]> =>
     (await readNotificationLogs(deps.table)).map(({ log }) => log).filter(isOwed);
-  const deadline = deps.now() + PATIENCE_MS;
+  const deadline = deps.now() + TIMEOUT_MS;
   let owed = await read();
   for (let idle = 0; owed.length > 0; ) {
     const reply = await deps.askAboutNotificationLogs(deployment, request).catch(String);

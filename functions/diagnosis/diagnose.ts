@@ -15,7 +15,7 @@ export function diagnose(view: View): Finding | undefined {
   if (justRebalancing(view)) return undefined;
   // Partitions that stand still drag the rates down, and would pass for a slow downstream.
   const finding = view.still.length > 0 && !takingTurns(view) ? stall(view) : (throughput(view) ?? measuring(view));
-  // The first samples after an action still carry its rebalances, so bad news waits for a few more.
+  // The first samples after an action still carry its rebalances, so a fault is named only after a few more.
   const tooSoon = view.inIncident && view.now - view.present.steadySince < view.timing.suspicion;
   return tooSoon && finding && !NOT_ILL.includes(finding.diagnosis) ? undefined : finding;
 }

@@ -14,10 +14,10 @@ const WORTH_NOTING_MS = DAY;
 export function disruptionRiskOf(view: View): Pick<GroupStatus, 'unanchored' | 'resetRisk' | 'expiry'> {
   const { rule } = view;
   const risks = view.rows.flatMap((row) => riskOf(view, row) ?? []).filter((risk) => blocks(risk, rule, 'stop'));
-  const unanchored = risks.filter((risk) => blocks(risk, rule, 'rebalance'));
+  const blocking = risks.filter((risk) => blocks(risk, rule, 'rebalance'));
   // Only the policy needs the rest.
-  if (!rule.target) return { unanchored: unanchored.length };
-  return { unanchored: unanchored.length, resetRisk: unanchored[0] ?? risks[0], expiry: firstExpiry(view) };
+  if (!rule.target) return { unanchored: blocking.length };
+  return { unanchored: blocking.length, resetRisk: blocking[0] ?? risks[0], expiry: firstExpiry(view) };
 }
 
 /** Partitions that would stop blocking a rebalance if a search by timestamp showed them idle. */

@@ -133,10 +133,10 @@ function lateness({ now, timing, output }: View, behind: readonly Row[]): TopicS
     const reached = end - row.lag + BigInt(Math.round(((output(row) ?? 0) * timing.window) / 1000));
     return end - reached > MARKER ? now + timing.window - (row.log.arrival(reached).time ?? now) : 0;
   };
-  const beyondRhythm = (ms: number): number => Math.max(0, Math.round((ms - timing.commitInterval) / 1000));
+  const beyondInterval = (ms: number): number => Math.max(0, Math.round((ms - timing.commitInterval) / 1000));
   return {
-    seconds: beyondRhythm(highest(behind, (row) => row.sureAgeMs)),
-    inAWindowSeconds: beyondRhythm(highest(behind, ageInAWindow)),
+    seconds: beyondInterval(highest(behind, (row) => row.sureAgeMs)),
+    inAWindowSeconds: beyondInterval(highest(behind, ageInAWindow)),
   };
 }
 

@@ -24,7 +24,7 @@ export interface ClusterHistory {
   readonly spread?: Spread;
 }
 
-/** How many of each could not be read in one sample, for another reason than a missing right. */
+/** How many of each could not be read in one sample, for another reason than a missing permission. */
 export interface Failures {
   readonly brokers: number;
   readonly topics: number;
@@ -143,7 +143,7 @@ export interface Point {
   readonly commitGapMs: number;
   readonly members: number;
   readonly tasks: number | null;
-  /** Whether `floor` is news: something was committed, or is overdue. */
+  /** Whether `floor` is new: something was committed, or is overdue. */
   readonly fresh: boolean;
   /** Whether the group rebalanced since the sample before, other than to take in more members than it had. */
   readonly churned: boolean;

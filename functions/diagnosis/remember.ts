@@ -87,7 +87,7 @@ export function remember(
   return { present, disturbed };
 }
 
-/** A standstill takes minutes to show. It began when its oldest record arrived, give or take the commit rhythm. */
+/** A stall takes minutes to show. It began when its oldest record arrived, give or take the commit interval. */
 function onsetOf({ sample, timing }: GroupSample, { behind, still }: Condition): number {
   const oldest = [...behind, ...still].reduce((most, row) => Math.max(most, row.sureAgeMs), 0);
   return sample.now - Math.max(0, oldest - timing.commitInterval);
@@ -98,7 +98,7 @@ function membersDiffer(past: GroupFacts, members: readonly number[], epoch: numb
   return members.length !== past.members.length || members.some((member, index) => member !== past.members[index]);
 }
 
-/** The standstill that was diagnosed has ended. Rates that reached back into it would pass for a slow downstream. */
+/** The stall that was diagnosed has ended. Rates that reached back into it would pass for a slow downstream. */
 function resumed(rows: readonly Row[], known: GroupHistory | undefined): boolean {
   const { diagnosis, cause = diagnosis, since = 0 } = known?.verdict ?? {};
   return (

@@ -111,7 +111,7 @@ function overCeiling({ rule, present, now }: View): boolean {
   );
 }
 
-/** A rise counts once it is sustained. Within an incident, or under a standstill, that has been shown already. */
+/** A rise counts once it is sustained. Within an incident, or under a stall, that has been shown already. */
 function growthOf(view: View, finding: Finding | undefined, last: Verdict | undefined): number {
   const { trend, stuck, now, timing, inIncident, present } = view;
   if (!finding) return last?.growth ?? 0;

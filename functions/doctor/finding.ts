@@ -1,4 +1,4 @@
-// `lagwarden doctor` asks both functions to try what they depend on, from where they run and with their own rights.
+// `lagwarden doctor` asks both functions to try what they depend on, from where they run and with their own permissions.
 
 import { AwsUnreachable } from '../aws/client';
 import type { Deployment } from '../model/deployment';

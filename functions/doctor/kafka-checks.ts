@@ -1,4 +1,4 @@
-// How far each broker lets a function get, and which of the rights that it needs it lacks.
+// How far each broker lets a function get, and which of the permissions that it needs it lacks.
 
 import { writesOf } from '../config/writes';
 import { openCluster } from '../kafka/connect';
@@ -116,12 +116,12 @@ function movedBy(config: Config, rules: readonly Rule[], snapshot: Snapshot): Re
 function rightsFindings(
   cluster: ClusterConfig,
   rules: readonly Rule[],
-  { permissions: rights }: Inspection,
+  { permissions }: Inspection,
   moved: Resources,
 ): DoctorFinding[] {
   const lacking = (operation: Permission['operation'], resource: Permission['resource']): string[] =>
-    rights
-      .filter((right) => !right.allowed && right.operation === operation && right.resource === resource)
+    permissions
+      .filter((each) => !each.allowed && each.operation === operation && each.resource === resource)
       .map(({ name }) => name)
       .filter((name) => operation !== 'Read' || (resource === 'group' ? moved.groups : moved.topics).includes(name));
   const lack = (
@@ -149,7 +149,7 @@ function rightsFindings(
     ...lack(failed, 'Read', 'topic', 'offsets on it cannot be moved'),
   ];
   if (findings.length > 0) return findings;
-  if (rights.length > 0) return [ok('rights', cluster.name, 'None that it needs is denied.')];
+  if (permissions.length > 0) return [ok('rights', cluster.name, 'None that it needs is denied.')];
   return [
     warning('rights', cluster.name, 'The brokers told of none.', 'Mend any other failure, then run doctor again.'),
   ];

@@ -1,4 +1,4 @@
-// What stands between us and a cluster: how far each broker lets us get, and which rights we have. It writes nothing.
+// What stands between us and a cluster: how far each broker lets us get, and which permissions we have. It writes nothing.
 
 import { Brokers } from './brokers';
 import type { Connection } from './connection';
@@ -14,7 +14,7 @@ export interface Inspection {
   readonly brokers: readonly { readonly broker: string; readonly failure?: Failure }[];
   /** Every group that we can see. */
   readonly listed: readonly string[];
-  /** A right is left out where the broker does not tell. */
+  /** A permission is left out where the broker does not tell. */
   readonly permissions: readonly Permission[];
   readonly missingTopics: readonly string[];
 }
@@ -54,7 +54,7 @@ export async function inspectCluster(connection: Connection, deadline: number, o
       permissions: [
         ...told('cluster', connection.name, 'Describe', cluster.operations),
         ...permissions,
-        ...(await topicRights(brokers, cluster, of.topics)),
+        ...(await topicPermissions(brokers, cluster, of.topics)),
       ],
       missingTopics: of.topics.filter((topic) => cluster.topics.get(topic)?.error === 'UNKNOWN_TOPIC_OR_PARTITION'),
     };
@@ -85,7 +85,7 @@ async function inspectGroups(
   return { listed: [...listed], permissions: permissions.flat() };
 }
 
-async function topicRights(brokers: Brokers, cluster: Metadata, topics: readonly string[]): Promise<Permission[]> {
+async function topicPermissions(brokers: Brokers, cluster: Metadata, topics: readonly string[]): Promise<Permission[]> {
   const configs = await brokers.askAny(describeConfigs(topics, RETENTION_KEYS));
   return topics.flatMap((name) => {
     const topic = cluster.topics.get(name);

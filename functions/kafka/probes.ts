@@ -1,4 +1,4 @@
-// Asks leaders for the first record at or after a time. It needs no right to read records.
+// Asks leaders for the first record at or after a time. It needs no permission to read records.
 
 import type { Probe, ProbeRequest } from '../model/snapshot';
 import type { Broker, Brokers } from './brokers';

@@ -14,8 +14,8 @@ import {
   shardDimensions,
 } from './names';
 
-/** For a hold whose rule is gone: nothing is going to end it in the ordinary way. */
-const UNRULED_HOLD_MS = 5 * 60_000;
+/** For a stop whose rule is gone: nothing is going to end it in the ordinary way. */
+const UNRULED_STOP_MS = 5 * 60_000;
 
 export function healthMetrics(
   config: Config,
@@ -36,15 +36,15 @@ export function healthMetrics(
 
 /** From the ledgers alone, so it needs neither Kafka nor a rule that still names the target. */
 export function stopMetrics(config: Config, ledgers: Iterable<Ledger>, now: number): Metric[] {
-  const holds = [...ledgers].flatMap((ledger) => {
+  const stops = [...ledgers].flatMap((ledger) => {
     const action = underWay(ledger);
     if (action?.heldSince === undefined) return [];
-    const limitMs = ruleFor(config, action.cluster, action.group)?.timeouts.holdMs ?? UNRULED_HOLD_MS;
+    const limitMs = ruleFor(config, action.cluster, action.group)?.timeouts.holdMs ?? UNRULED_STOP_MS;
     return [{ ageMs: now - action.heldSince, limitMs }];
   });
   const dimensions = deploymentDimensions(config.name);
   return [
-    { name: STOP_METRICS.age, dimensions, value: Math.max(0, ...holds.map(({ ageMs }) => ageMs)) / 1000 },
-    { name: STOP_METRICS.overdue, dimensions, value: holds.filter(({ ageMs, limitMs }) => ageMs > limitMs).length },
+    { name: STOP_METRICS.age, dimensions, value: Math.max(0, ...stops.map(({ ageMs }) => ageMs)) / 1000 },
+    { name: STOP_METRICS.overdue, dimensions, value: stops.filter(({ ageMs, limitMs }) => ageMs > limitMs).length },
   ];
 }

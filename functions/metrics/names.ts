@@ -14,11 +14,11 @@ export const SHARD_METRICS = {
   duration: 'SampleDuration',
 } as const;
 
-/** For all targets together, with `deploymentDimensions`. Both are 0 while nothing is held. */
+/** For all targets together, with `deploymentDimensions`. Both are 0 while nothing is stopped. */
 export const STOP_METRICS = {
-  /** Seconds for which the oldest hold has kept a target at zero. */
+  /** Seconds for which the oldest stop has kept a target at zero. */
   age: 'HoldAge',
-  /** How many holds have outlasted their own rule's limit. */
+  /** How many stops have outlasted their own rule's limit. */
   overdue: 'HoldsOverdue',
 } as const;
 

@@ -9,7 +9,7 @@ export interface Config {
   readonly groups: readonly Rule[];
   /** Always holds `default`. */
   readonly channels: Readonly<Record<string, Channel>>;
-  /** Where CloudWatch itself reports that Lagwarden is silent, blind, failing or holding a service. */
+  /** Where CloudWatch itself reports that Lagwarden is silent, blind, failing or keeping a service stopped. */
   readonly watchdog: Destination;
   readonly vpc?: VpcPlacement;
   readonly logRetentionDays: number;
@@ -117,7 +117,7 @@ export interface Timeouts {
   readonly startMs: number;
   /** After an action, before its effect is measured. */
   readonly settleMs: number;
-  /** The longest that a service may be held at zero before the watchdog calls people. */
+  /** The longest that a service may be stopped before the watchdog calls people. */
   readonly holdMs: number;
 }
 

@@ -70,7 +70,7 @@ export interface Situation {
   /** With a `target` beside it, enough could be read to give tasks back, and no more. */
   readonly targetError?: Reason;
   readonly ledger?: Ledger;
-  /** A setting that the loan of tasks changed no longer has our value. */
+  /** A setting that the override of tasks changed no longer has our value. */
   readonly changedExternally?: boolean;
   /** Actions that the policy chose, and that their own look at Kafka and the target then refused for good. */
   readonly refused?: Readonly<Partial<Record<ActionType, Reason>>>;
@@ -82,7 +82,7 @@ export interface Situation {
   readonly request?: ManualRequest;
 }
 
-/** One look at whether a group's loans can go back. Without an obstacle they are not due yet. */
+/** One look at whether a group's overrides can go back. Without an obstacle they are not due yet. */
 export interface RevertCheck extends Requester {
   readonly obstacle?: Reason;
 }

@@ -13,5 +13,5 @@ export function lostOf({ start }: LogOffsets, committed: bigint): bigint {
   return start > committed ? start - committed : 0n;
 }
 
-/** With the right only to describe, one transaction marker cannot be told from one record. */
+/** With the permission only to describe, one transaction marker cannot be told from one record. */
 export const MARKER = 1n;

@@ -22,7 +22,7 @@ export interface ActionRecord {
   readonly requestedBy: string;
   readonly manual: boolean;
   readonly startedAt: number;
-  /** Set while the target is held at zero. */
+  /** Set while the target is stopped. */
   readonly heldSince?: number;
   /** The offsets that were skipped, handed to a standby, or restored. */
   readonly ranges?: readonly OffsetRange[];
@@ -38,7 +38,7 @@ export type LostRange = OffsetRange & Requester;
 /** `refused` changed nothing. `rolled-back` put everything back. `failed` needs a person. */
 export type Outcome = 'done' | 'refused' | 'rolled-back' | 'failed';
 
-/** What an action left changed. Loans outlive incidents and hold no lease. */
+/** What an action left changed. Overrides outlive incidents and hold no lease. */
 export type Override = TaskOverride | ParameterOverride | StandbyOverride;
 
 export interface Requester {
@@ -51,7 +51,7 @@ export interface TaskOverride {
   readonly since: number;
   readonly original: number;
   readonly ours: number;
-  /** The target runs as many tasks as its neediest borrower asks for. */
+  /** The target runs as many tasks as its neediest requester asks for. */
   readonly borrowers: readonly (Requester & { readonly tasks: number })[];
 }
 
@@ -102,7 +102,7 @@ export function underWay(ledger: Ledger): ActionRecord | undefined {
   return ledger.actions.find((action) => !action.finished);
 }
 
-/** Since when the target has been held at zero, for the watchdog. */
+/** Since when the target has been stopped, for the watchdog. */
 export function heldSince(ledger: Ledger): number | undefined {
   return underWay(ledger)?.heldSince;
 }

@@ -62,6 +62,6 @@ export interface Unreverted {
 
 export interface RestoreResponse {
   readonly restored: readonly Unreverted[];
-  /** What is still held, and why. Asking again is safe. */
+  /** What is not reverted yet, and why. Asking again is safe. */
   readonly held: readonly Unreverted[];
 }

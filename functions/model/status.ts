@@ -99,7 +99,7 @@ export interface TopicStatus {
   readonly output: number | null;
   /** The input of its busiest partition. */
   readonly busiestInput?: number;
-  /** While it is behind: its age beyond the commit rhythm, now and a window from now at the present pace. */
+  /** While it is behind: its age beyond the commit interval, now and a window from now at the present pace. */
   readonly late?: { readonly seconds: number; readonly inAWindowSeconds: number };
   /** Old offsets on a topic that the group no longer reads. It counts towards no total. */
   readonly leftover?: boolean;

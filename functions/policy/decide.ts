@@ -25,15 +25,15 @@ export function decide(situation: Situation): Decision {
   const { status, rule, request } = situation;
   if (request?.action) return decideRequest(situation, request.action);
 
-  // A loan goes back without an alarm, a budget or a cooldown, and in spite of a pause.
-  const yielding = externalChange(situation);
-  const override = yielding ?? dueRevert(situation);
+  // An override goes back without an alarm, a budget or a cooldown, and in spite of a pause.
+  const changed = externalChange(situation);
+  const override = changed ?? dueRevert(situation);
   if (override?.plan) {
-    // Nothing can be put back on a target that has been deleted, so the loan is only written off.
+    // Nothing can be put back on a target that has been deleted, so the override is only written off.
     const obstacle =
       override.reason === 'target-missing'
         ? undefined
-        : (unsafe(situation) ?? (yielding ? undefined : (unsettled(situation) ?? revertBlocked(situation, override))));
+        : (unsafe(situation) ?? (changed ? undefined : (unsettled(situation) ?? revertBlocked(situation, override))));
     if (obstacle) return verdict('wait', { ...obstacle, plan: override.plan });
     return verdict(request && !request.execute ? 'propose' : 'act', override);
   }

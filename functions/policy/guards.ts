@@ -13,7 +13,7 @@ import type { GroupStatus } from '../model/status';
 import { DAY } from '../model/time';
 import { clock, duration, plural } from '../wording/figures';
 
-/** No change of any kind is safe: not a new action, by hand or not, and not the return of a loan. */
+/** No change of any kind is safe: not a new action, by hand or not, and not the revert of an override. */
 export function unsafe(situation: Situation): Reason | undefined {
   const { ledger, target } = situation;
   const busy = ledger && underWay(ledger);
@@ -114,7 +114,7 @@ export function unsettled({ status, ledger, rule }: Situation): Reason | undefin
     return { reason: 'settling', sentence: 'Waiting to see the effect of the last action.' };
   }
   if (status.disturbed === 'deployment') return { reason: 'settling', sentence: 'Waiting for a deployment to settle.' };
-  // Nothing is measured of a group that is not being judged, and its loans must not wait for that.
+  // Nothing is measured of a group that is not being judged, and its overrides must not wait for that.
   if (status.diagnosis === 'inactive') return undefined;
   if (status.disturbed || status.carriedOver || status.output === null) {
     return { reason: 'measuring', sentence: "Waiting for a steady measure of the group's rates." };

@@ -1,4 +1,4 @@
-// When a loan goes back: because it did not help, or because it is no longer needed.
+// When an override goes back: because it did not help, or because it is no longer needed.
 
 import { fewest, fleetOf } from '../actions/scale/sizing';
 import { triedByGroup } from '../actions/tried';
@@ -18,7 +18,7 @@ const SATURATED: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limi
 /** With fewer tasks, such a backlog would last longer. */
 const SHORT_OF_TASKS: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'catching-up'];
 
-/** The reason has no plan when a loan is kept. Undefined when the group has borrowed nothing that the policy returns. */
+/** The reason has no plan when an override is kept. Undefined when the group has no override that the policy reverts. */
 export function dueRevert(situation: Situation): Option | undefined {
   const options = (situation.ledger?.loans ?? []).flatMap((override) => {
     if (
@@ -49,7 +49,7 @@ export function externalChange({
   return { plan, reason: 'count-changed', sentence: `Someone else has changed ${what}. Theirs stands.` };
 }
 
-/** Why the group's loan is not going back although it is due, or cannot be judged at all. An outage has its own page. */
+/** Why the group's override is not going back although it is due, or cannot be judged at all. An outage has its own page. */
 export function revertObstacle(situation: Situation, decision: Decision): Reason | undefined {
   if (situation.outage || situation.status.disturbed === 'outage') return stale(situation);
   const due = decision.verdict === 'wait' && decision.plan?.type === 'return';

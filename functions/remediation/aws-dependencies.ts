@@ -1,4 +1,4 @@
-// The world as it is in AWS.
+// The remediator's dependencies, in AWS.
 
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';

@@ -14,7 +14,7 @@ import type { ReconcileState } from './reconcile-state';
 import { type Running, start } from './runner/runner';
 import { isSettling, type Order } from './runner/step';
 
-/** Keeps what fails at once from being tried in every round. */
+/** Keeps what fails at once from being tried in every pass. */
 const RETRY_MS = 60_000;
 
 const SETTLING = {

@@ -86,7 +86,7 @@ async function consider(
   );
 }
 
-/** Takes the measurements that the action would take first. An observing rule lacks the rights for some of them. */
+/** Takes the measurements that the action would take first. An observing rule lacks the permissions for some of them. */
 async function preview(
   deps: Dependencies,
   state: ReconcileState,

@@ -8,10 +8,10 @@ import type { Dependencies } from './dependencies';
 import { type Restoration, restore, unreverted } from './restore';
 
 /** Enough to outwait the lease of a remediator that has just died, and then to do the work. */
-const PATIENCE_MS = 5 * 60_000;
+const TIMEOUT_MS = 5 * 60_000;
 
 export interface OperatorRestore extends Restoration {
-  /** Without it nothing changes, and all that is held is listed. */
+  /** Without it nothing changes, and every stop and override is listed. */
   readonly execute: boolean;
   readonly aws?: ClientOptions;
 }
@@ -24,7 +24,7 @@ export async function restoreAsOperator(
   const deps: Dependencies = {
     ...awsDependencies(aws),
     table,
-    deadline: Date.now() + PATIENCE_MS,
+    deadline: Date.now() + TIMEOUT_MS,
     // Brokers are seldom within a laptop's reach, and nothing is put back through them.
     kafka: () => Promise.reject(new Error('A restore does not connect to Kafka.')),
     // Whatever stops something from being put back is in the answer.

@@ -1,4 +1,4 @@
-// The loans that the policy will never be asked about, because their group or their rule is not what it was.
+// The overrides that the policy will never be asked about, because their group or their rule is not what it was.
 
 import type { RevertCheck } from '../model/decision';
 import type { Ledger, Override, Requester } from '../model/ledger';
@@ -18,7 +18,7 @@ export function revertsDue(state: ReconcileState, ledger: Ledger): Order<PlanOf<
   );
 }
 
-/** Borrowers that have no status, in a cluster that is not seen in full: whether they are gone cannot be told. */
+/** Requesters that have no status, in a cluster that is not seen in full: whether they are gone cannot be told. */
 export function unwatched(state: ReconcileState, { loans }: Ledger): RevertCheck[] {
   const obstacle: Reason = { reason: 'stale-data', sentence: 'The sampler has not reported on the group.' };
   return loans
@@ -46,8 +46,8 @@ function whyDue(state: ReconcileState, ledger: Ledger, override: Override, reque
       : undefined;
   }
   const rule = state.ruleOf(requester);
-  const right = enablingAction(override.kind);
-  if (!rule || !runsOn(rule, ledger) || rule.mode === 'observe' || !(right && rule.actions[right])) {
+  const action = enablingAction(override.kind);
+  if (!rule || !runsOn(rule, ledger) || rule.mode === 'observe' || !(action && rule.actions[action])) {
     return { reason: 'rule-changed', sentence: `No rule allows ${requester.group} this loan any longer.` };
   }
   const status = state.statusOf(requester);

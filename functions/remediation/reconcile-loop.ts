@@ -1,4 +1,4 @@
-// An invocation by the schedule or an alarm: rounds, for as long as there is something to follow.
+// An invocation by the schedule or an alarm: passes, for as long as there is something to follow.
 
 import { messageOf } from '../model/refusal';
 import { type Launch, type PassResult, type ReconcileDependencies, reconcilePass } from './reconcile-pass';
@@ -15,13 +15,13 @@ export async function reconcile(reconciler: ReconcileDependencies, woken: readon
   const until = deps.now() + TICK_MS;
   const stuck: string[] = [];
   const working = new Set<Promise<void>>();
-  let news = false;
+  let changed = false;
   const launch: Launch = (work) => {
     const watched: Promise<void> = work
       .catch((error) => ({ action: undefined, error: messageOf(error) }))
       .then((stopped) => {
         if (stopped?.error) stuck.push(`An action could not go on: ${stopped.error}`);
-        news ||= stopped?.action?.finished !== undefined;
+        changed ||= stopped?.action?.finished !== undefined;
         working.delete(watched);
       });
     working.add(watched);
@@ -29,10 +29,10 @@ export async function reconcile(reconciler: ReconcileDependencies, woken: readon
 
   let last: PassResult;
   do {
-    news = false;
+    changed = false;
     last = await reconcilePass(reconciler, launch, woken).catch((error) => ({ failures: [messageOf(error)] }));
     // An action's end is told at once.
-    if (news) continue;
+    if (changed) continue;
     const pauseMs = Math.max(last.againInMs ?? Infinity, MIN_PAUSE_MS);
     if (working.size > 0) await Promise.race([deps.sleep(WORKING_PAUSE_MS), ...working]);
     else if (pauseMs < TICK_MS / 2 && deps.now() + pauseMs < until) await deps.sleep(pauseMs);

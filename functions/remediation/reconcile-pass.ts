@@ -27,14 +27,14 @@ const AT_ONCE = 8;
 export interface ReconcileDependencies {
   readonly deps: Dependencies;
   readonly readAlarms: ReadAlarms;
-  tell(deployment: ReconcileState['deployment'], round: PagerInput): Promise<Told>;
+  tell(deployment: ReconcileState['deployment'], input: PagerInput): Promise<Told>;
 }
 
-/** Actions go on beside the rounds, so that one which waits holds up neither a page nor another target. */
+/** Actions go on beside the passes, so that one which waits holds up neither a page nor another target. */
 export type Launch = (work: Promise<Stopped | undefined>) => void;
 
 export interface PassResult {
-  /** How soon there will be news, while there is something to follow. */
+  /** How soon to look again, while there is something to follow. */
   readonly againInMs?: number;
   readonly failures: readonly string[];
 }
@@ -64,13 +64,13 @@ export async function reconcilePass(
   const own = config.groups.filter(
     (rule) => woken.length > 0 && alarmNames(config, rule).some((name) => woken.includes(name)),
   );
-  const attended = [...state.items].filter(
+  const served = [...state.items].filter(
     ([, { ledger }]) => own.length === 0 || own.some((rule) => runsOn(rule, ledger)),
   );
   const taken = new Set<string>();
-  const returns: RevertCheck[] = [];
-  for (const [key, item] of attended) {
-    if (await revertOrphans(deps, state, item, launch, returns).catch(fail(`The loans on ${key}`))) taken.add(key);
+  const revertChecks: RevertCheck[] = [];
+  for (const [key, item] of served) {
+    if (await revertOrphans(deps, state, item, launch, revertChecks).catch(fail(`The loans on ${key}`))) taken.add(key);
   }
 
   const cases = casesOf(state).filter(({ rule }) => own.length === 0 || own.includes(rule));
@@ -98,13 +98,13 @@ export async function reconcilePass(
     if (running) launch(running.carryOn());
     // An action's own steps say more than a decision to wait for it.
     if (running || decision.reason === 'target-busy' || (key && state.items.get(key)?.progress)) continue;
-    returns.push({ cluster: status.cluster, group: status.group, obstacle: revertObstacle(situation, decision) });
+    revertChecks.push({ cluster: status.cluster, group: status.group, obstacle: revertObstacle(situation, decision) });
     await noteDecision(deps, status, decision, requestedBy).catch(fail(`The group ${status.group}`));
   }
 
   // While the alarms cannot be read nothing is started, but people still hear of every open incident.
-  const told = await page(reconciler, state, alarmed ?? new Set(rules.map(({ id }) => id)), decisions, returns);
-  const busy = attended.some(([, { progress }]) => progress);
+  const told = await page(reconciler, state, alarmed ?? new Set(rules.map(({ id }) => id)), decisions, revertChecks);
+  const busy = served.some(([, { progress }]) => progress);
   return { againInMs: againIn(state, cases, busy), failures: [...failures, ...told.failures] };
 }
 
@@ -113,7 +113,7 @@ async function page(
   state: ReconcileState,
   alarmed: ReadonlySet<string>,
   decisions: ReadonlyMap<GroupStatus, Decision>,
-  returns: readonly RevertCheck[],
+  revertChecks: readonly RevertCheck[],
 ): Promise<Told> {
   // Both of a rule's alarms often fire together. The invocation that lost the race tells of the winner's action.
   const ledgers = decisions.size > 0 ? await readLedgers(deps.table) : ledgersOf(state.items);
@@ -126,7 +126,7 @@ async function page(
     ledgers,
     alarmed,
     pauses: state.pauses,
-    revertChecks: returns,
+    revertChecks,
     decisionFor(status) {
       const decision = decisions.get(status);
       return decision?.verdict === 'wait' && recent.some((action) => isSameGroup(action, status))
@@ -136,22 +136,22 @@ async function page(
   });
 }
 
-/** Whether it started a return. Why any other cannot start is added to `returns`. */
+/** Whether it started a revert. Why any other cannot start is added to `revertChecks`. */
 async function revertOrphans(
   deps: Dependencies,
   state: ReconcileState,
   item: StoredLedger,
   launch: Launch,
-  returns: RevertCheck[],
+  revertChecks: RevertCheck[],
 ): Promise<boolean> {
   if (item.progress || isLeased(item, deps.now())) return false;
-  returns.push(...unwatched(state, item.ledger));
+  revertChecks.push(...unwatched(state, item.ledger));
   for (const order of revertsDue(state, item.ledger)) {
     try {
       launch((await startUnlessJustTried(deps, item, order)).carryOn());
       return true;
     } catch (error) {
-      returns.push({ cluster: order.cluster, group: order.group, obstacle: failureOf(error) });
+      revertChecks.push({ cluster: order.cluster, group: order.group, obstacle: failureOf(error) });
       const decision = { verdict: 'wait', ...reasonFor(error), plan: order.plan, passedOver: [] } as const;
       await noteDecision(deps, { ...order, incident: order.status?.incident }, decision, order.requestedBy);
     }
@@ -159,7 +159,7 @@ async function revertOrphans(
   return false;
 }
 
-/** The groups that have an incident or a loan, worst first, as the cap on actions may not reach them all. */
+/** The groups that have an incident or an override, worst first, as the cap on actions may not reach them all. */
 function casesOf(state: ReconcileState): { status: GroupStatus; rule: Rule }[] {
   const requesters = [...state.items.values()].flatMap(({ ledger }) =>
     ledger.loans.flatMap((override) => override.borrowers),

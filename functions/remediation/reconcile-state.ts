@@ -1,4 +1,4 @@
-// All that one round knows, and from it each group's `Situation`.
+// All that one pass knows, and from it each group's `Situation`.
 
 import type { Rule, TargetConfig } from '../model/config';
 import type { ManualRequest, Situation } from '../model/decision';
@@ -89,7 +89,7 @@ export class ReconcileState {
   }
 
   private async viewOf({ target, mode }: Rule, status: GroupStatus): Promise<Reading> {
-    // A user's function could do anything, so an observing rule has no right to invoke it.
+    // A user's function could do anything, so an observing rule has no permission to invoke it.
     if (!target || (mode === 'observe' && kindOf(target).invokes)) return { target: status.service };
     const key = targetKey(target);
     const view = this.views.get(key) ?? this.read(target);
@@ -98,17 +98,17 @@ export class ReconcileState {
   }
 
   private async read(config: TargetConfig): Promise<Reading> {
-    const [target, lent] = [this.deps.target(config), this.itemOf(config).lent.tasks];
+    const [target, applied] = [this.deps.target(config), this.itemOf(config).lent.tasks];
     const reading = (state: TargetState): Reading => ({
       target: state,
-      changedExternally: lent !== undefined && !isSet(state, lent.to),
+      changedExternally: applied !== undefined && !isSet(state, applied.to),
     });
     try {
       return reading(await target.view());
     } catch (error) {
       this.deps.warn(`The target ${targetKey(config)} could not be read`, error);
       // Giving tasks back may not need the API that failed.
-      const enough = lent && (await target.view(lent).then(reading, () => undefined));
+      const enough = applied && (await target.view(applied).then(reading, () => undefined));
       return { ...enough, targetError: failureOf(error) };
     }
   }

@@ -1,4 +1,4 @@
-// Puts back what Lagwarden holds, now: for a deploy that takes its rights away, or for an operator. It works from
+// Reverts every stop and override, now: for a deploy that takes its permissions away, or for an operator. It works from
 // the ledgers alone, so it needs no rule and no broker.
 
 import { type ActionRecord, type Ledger, type Override, type Requester, underWay } from '../model/ledger';
@@ -33,7 +33,7 @@ export interface Restoration extends RestoreScope {
   readonly leaveStandby?: boolean;
 }
 
-type Debt = ActionRecord | Override;
+type Outstanding = ActionRecord | Override;
 
 export async function restore(deps: Dependencies, restoration: Restoration): Promise<RestoreResponse> {
   const items = await itemsIn(deps.table, restoration);
@@ -44,7 +44,10 @@ export async function restore(deps: Dependencies, restoration: Restoration): Pro
 /** All that `restore` would put back. */
 export async function unreverted(table: Dependencies['table'], scope: RestoreScope = {}): Promise<Unreverted[]> {
   return (await itemsIn(table, scope)).flatMap(([target, { ledger }]) =>
-    debtsOf(ledger, scope).map((orphan) => ({ target, sentence: `${describe(orphan)}${keptByOthers(orphan, scope)}` })),
+    outstandingOf(ledger, scope).map((outstanding) => ({
+      target,
+      sentence: `${describe(outstanding)}${keptByOthers(outstanding, scope)}`,
+    })),
   );
 }
 
@@ -52,7 +55,7 @@ async function itemsIn(table: Dependencies['table'], { targets }: RestoreScope):
   return [...(await readLedgerItems(table))].filter(([key]) => targets?.includes(key) ?? true);
 }
 
-/** Each debt is tried once, and one that cannot be settled does not stand in the way of the other loans. */
+/** Each is tried once, and one that cannot be settled does not stand in the way of the other overrides. */
 async function restoreTarget(
   deps: Dependencies,
   seen: StoredLedger,
@@ -63,23 +66,24 @@ async function restoreTarget(
   const obstacles = new Map<string, string>();
   let item = seen;
   while (deps.deadline - deps.now() > RESERVE_MS + POLL_MS) {
-    const orphan = debtsOf(item.ledger, restoration).find((each) => !obstacles.has(nameOf(each)));
+    const outstanding = outstandingOf(item.ledger, restoration).find((each) => !obstacles.has(nameOf(each)));
     const action = underWay(item.ledger);
-    if (!orphan || (action && obstacles.has(nameOf(action)))) break;
+    if (!outstanding || (action && obstacles.has(nameOf(action)))) break;
     // Another group's action is waited for while someone works on it, and is never called off.
-    if (action && action !== orphan && !isLeased(item, deps.now())) break;
+    if (action && action !== outstanding && !isLeased(item, deps.now())) break;
     const turn = { ...deps, deadline: Math.min(deps.deadline, deps.now() + TURN_MS) };
-    const stopped = await settle(turn, item, orphan, restoration);
+    const stopped = await settle(turn, item, outstanding, restoration);
     const finished = stopped?.action?.finished;
     if (!stopped) await deps.sleep(POLL_MS);
-    else if (!finished) obstacles.set(nameOf(orphan), stopped.error ?? 'It has not ended yet.');
-    else if ('kind' in orphan && finished.outcome === 'refused') obstacles.set(nameOf(orphan), finished.sentence);
-    else restored.push({ target, sentence: `${describe(orphan)} ${finished.sentence}` });
+    else if (!finished) obstacles.set(nameOf(outstanding), stopped.error ?? 'It has not ended yet.');
+    else if ('kind' in outstanding && finished.outcome === 'refused')
+      obstacles.set(nameOf(outstanding), finished.sentence);
+    else restored.push({ target, sentence: `${describe(outstanding)} ${finished.sentence}` });
     item = await readLedgerItem(deps.table, item.ledger.target);
   }
-  const held = debtsOf(item.ledger, restoration).map((orphan) => {
-    const obstacle = obstacles.get(nameOf(orphan)) ?? whyBusy(item.ledger, restoration);
-    return { target, sentence: `${describe(orphan)} ${obstacle}` };
+  const held = outstandingOf(item.ledger, restoration).map((outstanding) => {
+    const obstacle = obstacles.get(nameOf(outstanding)) ?? whyBusy(item.ledger, restoration);
+    return { target, sentence: `${describe(outstanding)} ${obstacle}` };
   });
   return { restored, held };
 }
@@ -88,17 +92,17 @@ async function restoreTarget(
 async function settle(
   deps: Dependencies,
   item: StoredLedger,
-  orphan: Debt,
+  outstanding: Outstanding,
   restoration: Restoration,
 ): Promise<Stopped | undefined> {
   if (isLeased(item, deps.now())) return undefined;
   try {
-    if ('plan' in orphan) return await resume(deps, item, true);
-    const [borrower = { cluster: '', group: '' }] = orphan.borrowers.filter((each) => isIn(restoration, each));
+    if ('plan' in outstanding) return await resume(deps, item, true);
+    const [requester = { cluster: '', group: '' }] = outstanding.borrowers.filter((each) => isIn(restoration, each));
     const ownClaimOnly = isNarrowed(restoration);
-    const what = ownClaimOnly ? `What is held for ${borrower.group}` : 'Everything that is held';
+    const what = ownClaimOnly ? `What is held for ${requester.group}` : 'Everything that is held';
     const why: Reason = { reason: 'restore', sentence: `${what} is being put back.` };
-    const order = revertOf(item.ledger, orphan, borrower, why, restoration.requestedBy);
+    const order = revertOf(item.ledger, outstanding, requester, why, restoration.requestedBy);
     const forced = { leaveStandby: restoration.leaveStandby ?? false, ownClaimOnly };
     const running = await start(deps, item, { ...order, forced });
     return await running.carryOn();
@@ -107,8 +111,8 @@ async function settle(
   }
 }
 
-/** The action comes first, since no loan can go back while one is under way. */
-function debtsOf(ledger: Ledger, scope: RestoreScope): Debt[] {
+/** The action comes first, since no override can go back while one is under way. */
+function outstandingOf(ledger: Ledger, scope: RestoreScope): Outstanding[] {
   const action = underWay(ledger);
   return [
     ...(action && isIn(scope, action) ? [action] : []),
@@ -130,18 +134,18 @@ function whyBusy(ledger: Ledger, scope: RestoreScope): string {
   return `An action for ${action.group} is under way on the same target: ${describePlan(action.plan)}. Try again when it has ended.`;
 }
 
-function keptByOthers(orphan: Debt, scope: RestoreScope): string {
+function keptByOthers(outstanding: Outstanding, scope: RestoreScope): string {
   const others =
-    'plan' in orphan ? [] : orphan.borrowers.filter((each) => !isIn(scope, each)).map(({ group }) => group);
+    'plan' in outstanding ? [] : outstanding.borrowers.filter((each) => !isIn(scope, each)).map(({ group }) => group);
   return others.length > 0 ? ` What was lent to ${listed(others, 3)} stays.` : '';
 }
 
-function nameOf(orphan: Debt): string {
-  return 'plan' in orphan ? orphan.id : orphan.kind;
+function nameOf(outstanding: Outstanding): string {
+  return 'plan' in outstanding ? outstanding.id : outstanding.kind;
 }
 
-function describe(orphan: Debt): string {
-  if (!('plan' in orphan)) return `Lent: ${describeOverride(orphan)}.`;
-  const hold = orphan.heldSince === undefined ? '' : ', with the target held at zero';
-  return `Under way for ${orphan.group}: ${describePlan(orphan.plan)}${hold}.`;
+function describe(outstanding: Outstanding): string {
+  if (!('plan' in outstanding)) return `Lent: ${describeOverride(outstanding)}.`;
+  const hold = outstanding.heldSince === undefined ? '' : ', with the target held at zero';
+  return `Under way for ${outstanding.group}: ${describePlan(outstanding.plan)}${hold}.`;
 }

@@ -8,7 +8,7 @@ import { type StoredLedger, writeLedgerItem } from '../store/ledgers';
 import type { Dependencies } from './dependencies';
 import { readWhole } from './shared-steps/readings';
 
-/** Brings the item's standby loan up to date, if it has one. A write that loses a race is left to the next round. */
+/** Brings the item's standby override up to date, if it has one. A write that loses a race is left to the next pass. */
 export async function followStandby(deps: Dependencies, item: StoredLedger): Promise<void> {
   const override = overrideOf(item.ledger, 'standby');
   if (!override || override.remaining === 0n) return;

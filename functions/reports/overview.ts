@@ -103,7 +103,7 @@ export function overviewOf(config: Config, readings: Readings, now: number, scop
         mode: ruleFor(config, cluster, group)?.mode ?? 'observe',
         stale,
         paused: pauseFor(pauses, cluster, group) !== undefined,
-        // Old good news is no news.
+        // A stale sample cannot show that a group is well.
         tone: stale && status.severity === 0 ? 'unknown' : tone,
       };
     }),

@@ -39,7 +39,7 @@ const MIN_LEAD_UP_POINTS = 5;
 export function postMortem(record: IncidentRecord, journal: readonly JournalEntry[]): PostMortem {
   const { id, beganAt, openedAt, closed } = record.latest.incident;
   const own = journal.filter(({ incident }) => incident === id);
-  // Loans are returned and skips undone after the close, so those count too, until another incident takes over.
+  // Overrides are reverted and skips undone after the close, so those count too, until another incident takes over.
   const later = journal.filter(({ incident, at }) => incident !== undefined && incident !== id && at > openedAt);
   const until = later.reduce((first, { at }) => Math.min(first, at), Number.POSITIVE_INFINITY);
   const acted = own.some(({ action }) => action !== undefined);
@@ -76,7 +76,7 @@ export function postMortem(record: IncidentRecord, journal: readonly JournalEntr
   };
 }
 
-/** The calm before it takes up to a third of the chart. */
+/** The baseline before it takes up to a third of the chart. */
 function focused({ timeline, latest }: IncidentRecord): TimelinePoint[] {
   const { beganAt } = latest.incident;
   const onset = timeline.findIndex(({ time }) => time >= beganAt);

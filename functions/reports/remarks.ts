@@ -19,7 +19,7 @@ export function verdict({ groups, clusters }: Overview): string {
   return `${incidents} in ${plural(groups.length, 'group')}${risk}${blind ? ', but not everything can be seen' : ''}`;
 }
 
-/** What a list of groups does not show: blindness, holds, loans and pauses. */
+/** What a list of groups does not show: blindness, stops, overrides and pauses. */
 export function remarks({ time, clusters, underWay, loans, pauses }: Overview): Remark[] {
   const ago = (then: number) => duration((time - then) / 1000);
   return [

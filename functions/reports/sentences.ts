@@ -1,4 +1,4 @@
-// How plans, actions, loans and gaps are put into words, alike in pages, the report and the terminal.
+// How plans, actions, overrides and gaps are put into words, alike in pages, the report and the terminal.
 
 import { definitionOf } from '../actions';
 import type { Diagnosis } from '../model/config';

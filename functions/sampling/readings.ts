@@ -50,12 +50,12 @@ export function blindSnapshot(cluster: ClusterConfig, time: number, { message }:
   return { time, cluster: cluster.name, topics: new Map(), groups: new Map(), brokerErrors, probes: [] };
 }
 
-/** By target key: what AWS has told within `patienceMs` of the targets that this shard's groups may run on. */
+/** By target key: what AWS has told within `timeoutMs` of the targets that this shard's groups may run on. */
 export async function readTargets(
   clients: ReadClients,
   config: Config,
   id: ShardId,
-  patienceMs: number,
+  timeoutMs: number,
 ): Promise<Map<string, Service>> {
   const targets = config.groups
     .filter((rule) => rule.cluster === id.cluster && (rule.pattern || isInShard(rule.match, id)))
@@ -71,10 +71,10 @@ export async function readTargets(
   const timer = new AbortController();
   const late = await Promise.race([
     Promise.all(calls).then(() => false),
-    sleep(patienceMs, true, { signal: timer.signal }),
+    sleep(timeoutMs, true, { signal: timer.signal }),
   ]);
   timer.abort();
-  if (late) logger.warn('Some targets were not read in time', { ...id, patienceMs });
+  if (late) logger.warn('Some targets were not read in time', { ...id, timeoutMs });
   return new Map(found);
 }
 

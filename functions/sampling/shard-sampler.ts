@@ -60,7 +60,7 @@ export class ShardSampler {
     try {
       sample = await this.sample(round, startedAt);
     } finally {
-      // A service held at zero must reach the watchdog whatever else went wrong.
+      // A stopped service must reach the watchdog whatever else went wrong.
       const ledgers = sample?.ledgers ?? (await readLedgers(table));
       await publish({
         namespace: config.metricNamespace,

@@ -10,7 +10,7 @@ const KEY: Key = { pk: 'deployment', sk: 'current' };
 
 export interface StoredDeployment {
   readonly deployment: Deployment;
-  /** Ids of the rules whose rights a deploy is taking away. Until it ends, they only observe. */
+  /** Ids of the rules whose permissions a deploy is taking away. Until it ends, they only observe. */
   readonly fenced: readonly string[];
 }
 

@@ -18,7 +18,7 @@ export interface LedgerItem {
   readonly lease?: { readonly owner: string; readonly until: number };
   /** Present while the ledger has an unfinished action. */
   readonly progress?: Progress;
-  /** The way back for each loan on a target. */
+  /** The way back for each override on a target. */
   readonly lent: { readonly tasks?: Change; readonly standby?: Change };
   /** Written with the change that they describe and copied to the journal afterwards, so that a crash loses none. */
   readonly unrecorded: readonly JournalEntry[];
@@ -31,7 +31,7 @@ export interface Progress {
   /** How many steps went before. */
   readonly taken: number;
   readonly timeouts: Timeouts;
-  /** What no other target's action or loan may use meanwhile. */
+  /** What no other target's action or override may use meanwhile. */
   readonly claims?: readonly string[];
   /** What is being done to the target. */
   readonly change?: Change;
@@ -48,13 +48,13 @@ export interface Progress {
   readonly steady?: { readonly seen: string; readonly since: number };
   /** Whether Kafka answered the commit. Absent while no commit can have taken. */
   readonly commit?: 'acknowledged' | 'unknown';
-  /** A return that waits for nothing. It ends every borrower's claim, or with `ownClaimOnly` its own group's. */
+  /** A revert that waits for nothing. It ends every requester's claim, or with `ownClaimOnly` its own group's. */
   readonly forced?: { readonly leaveStandby: boolean; readonly ownClaimOnly?: boolean };
   /** Where the partitions that a reset could cost records stood before the change. They are looked at again after it. */
   readonly positions?: readonly Position[];
   /** Commits that retention passed during the stop have been moved to the log start. */
   readonly anchored?: boolean;
-  /** Someone else had changed what was lent before this return began. */
+  /** Someone else had changed what was overridden before this revert began. */
   readonly overridden?: boolean;
   /** How the action will end once everything is put back. */
   readonly ending?: Reason & { readonly outcome: Outcome };

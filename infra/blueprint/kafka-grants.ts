@@ -1,4 +1,4 @@
-// Logging in to Kafka, and the rights that MSK takes from IAM. Other clusters take theirs from ACLs.
+// Logging in to Kafka, and the permissions that MSK takes from IAM. Other clusters take theirs from ACLs.
 
 import { MOVING_OFFSETS } from '../../functions/actions';
 import type { ClusterConfig } from '../../functions/model/config';

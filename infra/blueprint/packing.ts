@@ -37,7 +37,7 @@ export function packPolicies(
   let policy: Grant[] = [];
   const policies = [policy];
   let room = INLINE_CHARACTERS - EMPTY_POLICY;
-  // The grants that grow with the rules go last, so that the rights to run at all never move between policies.
+  // The grants that grow with the rules go last, so that the permissions to run at all never move between policies.
   for (const grant of grants.toSorted((a, b) => Number(a.resources.length > 3) - Number(b.resources.length > 3))) {
     const frame = length(JSON.stringify(statementOf({ ...grant, resources: [] }))) + 1;
     let resources: string[] | undefined;

@@ -17,7 +17,7 @@ export interface HandlerProps {
   readonly network?: Network;
 }
 
-/** One of Lagwarden's functions, with its log and a role that starts with no rights. */
+/** One of Lagwarden's functions, with its log and a role that starts with no permissions. */
 export class Handler extends Construct {
   readonly role: IRole;
   readonly function: Lambda;

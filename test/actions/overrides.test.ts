@@ -1,4 +1,4 @@
-// scale, boost, degrade and restart, and the return of what they lent.
+// scale, boost, degrade and restart, and the revert of what they lent.
 
 import { Estate } from '../simulator/estate';
 import { PARAMETERS } from '../simulator/setup';
@@ -23,7 +23,7 @@ describe('scale', () => {
     expect(estate.loans).toEqual([]);
   });
 
-  test('a shared target runs what its neediest borrower asks for', async () => {
+  test('a shared target runs what its neediest requester asks for', async () => {
     const estate = await Estate.with({ actions: ['scale'], mode: 'manual' });
     estate.troubled = ['billing', 'audit'];
     await estate.invoke(ask('scale', { tasks: 6 }));
@@ -41,7 +41,7 @@ describe('scale', () => {
     expect(estate.workloads.billing.desired).toBe(4);
   });
 
-  test.each([0, 7])('leaves a count of %i that someone else set, and forgets the loan', async (theirs) => {
+  test.each([0, 7])('leaves a count of %i that someone else set, and forgets the override', async (theirs) => {
     const estate = await Estate.with({ actions: ['scale'] });
     await estate.invoke(ask('scale', { tasks: 8 }));
     estate.workloads.billing.setDesired(theirs);
@@ -64,7 +64,7 @@ describe('scale', () => {
     ['its rule is gone', { removed: true }],
     ['its rule only observes', { mode: 'observe' }],
     ['its rule no longer scales', { actions: ['restart'] }],
-  ] as const)('a loan is returned in mid-incident when %s', async (_, changes) => {
+  ] as const)('an override is returned in mid-incident when %s', async (_, changes) => {
     const estate = await Estate.with({ actions: ['scale'] });
     await estate.invoke(ask('scale', { tasks: 8 }));
     await estate.deploy(changes as never);
@@ -72,7 +72,7 @@ describe('scale', () => {
     expect([estate.workloads.billing.desired, estate.loans]).toEqual([4, []]);
   });
 
-  test('a loan is returned when its group is gone', async () => {
+  test('an override is returned when its group is gone', async () => {
     const estate = await Estate.with({ actions: ['scale'] });
     await estate.invoke(ask('scale', { tasks: 8 }));
     estate.reported = { group: 'other' };
@@ -80,7 +80,7 @@ describe('scale', () => {
     expect([estate.workloads.billing.desired, estate.loans]).toEqual([4, []]);
   });
 
-  test('a write that is always denied is given up with its error, and leaves no loan', async () => {
+  test('a write that is always denied is given up with its error, and leaves no override', async () => {
     const estate = await Estate.with({ actions: ['scale'] });
     estate.intercept = ({ name }) => (name === 'count' ? 'throttle' : undefined);
     const reply = await estate.invoke(ask('scale', { tasks: 8 }));

@@ -204,7 +204,7 @@ test('each way in which a broker cannot be reached is told apart, from both func
   ]);
 });
 
-test('missing Kafka rights are named, also those that look like no lag, and so are topics that nobody hears', async () => {
+test('missing Kafka permissions are named, also those that look like no lag, and so are topics that nobody hears', async () => {
   await keepOnly(['narrow']);
   expectAmong((await doctor()).problems, [
     /^warning narrow: Describe is denied on cluster.*pattern silently misses/m,

@@ -213,7 +213,7 @@ test('two alarms and three ticks at once make one page a channel, and one that S
   ]);
 });
 
-test('status shows a loan, and a service held at zero is a finding', async () => {
+test('status shows an override, and a service held at zero is a finding', async () => {
   await sample({ well: true });
   const since = Date.now() - 12 * MINUTE;
   const loans = [

@@ -23,7 +23,7 @@ const STACK = { region: 'eu-west-1', watchdogTopicArn: TOPIC, channelTopicArns: 
 const BOTH = written(rule('billing'), rule('search'));
 const BILLING_OBSERVES = written(rule('billing', { mode: 'observe' }), rule('search'));
 
-/** A stack that has been deployed, with a remediator that returns loans unless it is told otherwise. */
+/** A stack that has been deployed, with a remediator that returns overrides unless it is told otherwise. */
 class World implements GuardDependencies {
   readonly table = new MemoryTable();
   rules = '';
@@ -82,7 +82,7 @@ class World implements GuardDependencies {
 }
 
 describe('an update', () => {
-  test('returns what it takes the right to, behind a fence that the new rules lift', async () => {
+  test('returns what it takes the permission to, behind a fence that the new rules lift', async () => {
     const world = await World.deployed('billing', 'search');
     const next = written(rule('billing', { actions: { restart: {} } }), rule('search'));
     await world.step('Update', 'BeforeUpdate', next);
@@ -92,7 +92,7 @@ describe('an update', () => {
     expect(await world.modes()).toEqual(['auto', 'auto']);
   });
 
-  test('that takes no right away leaves loans alone', async () => {
+  test('that takes no right away leaves overrides alone', async () => {
     const world = await World.deployed('billing');
     await world.step('Update', 'BeforeUpdate', written(rule('search'), rule('billing', { mode: 'manual', growth: 5 })));
     expect([world.asked, await world.lent()]).toEqual([[], ['ecs/apps/billing']]);
@@ -175,7 +175,7 @@ describe('a delete', () => {
   });
 });
 
-describe('a target loses rights', () => {
+describe('a target loses permissions', () => {
   const boost = { parameter: 'a', value: 'on', restart: true };
   const skip = { dropTolerant: ['clicks', 'views'], whenOlderThan: '1m' };
   const catchUp = { reorderTolerant: ['orders'], standby: { group: 's', target: ecs('s') } };

@@ -36,7 +36,7 @@ test('a named group whose every commit turns to -1 has lost its offsets', () => 
 
 test('slow members that commit by turns are judged, though one is always standing still', () => {
   const read = (m) => (p) => (m <= 20 ? m : 20 + 0.5 * Math.floor((m - 20 + p) / 5));
-  // One member keeps being replaced, so no rhythm is learned.
+  // One member keeps being replaced, so no commit interval is learned.
   const owner = (m) => (p) => ({ owner: `member-${p}-${p === 0 ? Math.floor(m / 3) : 0}` });
   const statuses = watch(60, (m) => line(m, { orders: orders(m, read(m), owner(m)) }));
   expect(story(statuses)).toMatch(/^0 healthy, (29|3\d) slowed!$/);

@@ -289,7 +289,7 @@ describe('the cluster’s alarm', () => {
     expect(minutes(statuses, (cluster) => cluster.outageSince).at(-1)).toBe(26);
   });
 
-  test('is raised by a missing right, which holds back no other group’s actions', () => {
+  test('is raised by a missing permission, which holds back no other group’s actions', () => {
     const last = watch(20, failing('TOPIC_AUTHORIZATION_FAILED', 10, 30))[20].clusterStatus;
     expect([last.alarm, last.outageSince]).toEqual([true, undefined]);
   });

@@ -160,7 +160,7 @@ export const harderCases = {
     const commitEvery = world.rng.pick([30, 60, 120, 180]);
     const { topic, total } = pipeline(world, { commitEvery, checkpoint: world.rng.pick([true, false]) });
     const onset = strike(world, () => surge(world, topic, total * world.rng.between(1.5, 2.2), 40 * MINUTE));
-    // Its time lag is as old as its rhythm even when all is well, so the ending is not judged.
+    // Its time lag is as old as its commit interval even when all is well, so the ending is not judged.
     return { minutes: 110, onset, cause: ['overloaded'], may: { scale: 4 } };
   },
 

@@ -55,7 +55,7 @@ test("on a stack's resources", () => {
   expect(() => fromFile(make(count + 1))).toThrow('501 is greater than allowed maximum of 500');
 });
 
-test("on a stack's resources, when the topics are the user's and the rights fill several policies", () => {
+test("on a stack's resources, when the topics are the user's and the permissions fill several policies", () => {
   const topic = (name: string) => ({ topicArn: `arn:aws:sns:eu-west-1:111122223333:${name}` });
   const channels = Object.fromEntries(some(30, (index) => [`team-${index}`, topic(`team-${index}`)]));
   const input = { clusters, channels, watchdog: topic('watchdog'), groups: [{ match: '*' }] };

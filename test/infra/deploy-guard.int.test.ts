@@ -41,7 +41,7 @@ async function deploy(...groups: object[]): Promise<void> {
 
 const ecs = (service: string) => ({ type: 'ecs', cluster: 'apps', service, autoScaling: false }) as const;
 
-/** Writes a loan as its action would have. Putting it back needs no broker. */
+/** Writes an override as its action would have. Putting it back needs no broker. */
 async function record(group: string, loan: object, lent: LedgerItem['lent'] = {}): Promise<void> {
   const item = await readLedgerItem(stack.table, ecs(group));
   const borrowers = [{ cluster: 'main', group, tasks: 6 }];
@@ -110,7 +110,7 @@ test('a new stack has told nobody anything', () => {
   expect([...stack.pages(), ...stack.watchdogPages()]).toEqual([]);
 });
 
-test('a deploy first returns the loans that it takes the right to, and no others', async () => {
+test('a deploy first returns the overrides that it takes the permission to, and no others', async () => {
   await deploy(rule('billing', 'observe', { scale }), rule('search', 'auto', { scale, boost }));
   expect([billing.desired, search.desired]).toEqual([2, 6]);
   expect(await modes()).toEqual(['billing observe', 'search auto']);

@@ -184,11 +184,11 @@ describe("CloudFormation's order", () => {
     ({ id }) => id,
   );
 
-  test('the remediator keeps its rights and its code until the guard has run', () => {
+  test('the remediator keeps its permissions and its code until the guard has run', () => {
     for (const id of remediator) expect(full.waitsFor(id)).toContain(step('BeforeUpdate'));
   });
 
-  test('rules take effect once their rights have, and nothing is scheduled before', () => {
+  test('rules take effect once their permissions have, and nothing is scheduled before', () => {
     expect([...full.waitsFor(step('Rules'))]).toEqual(expect.arrayContaining(remediator));
     for (const { id } of full.all('AWS::Scheduler::Schedule')) expect(full.waitsFor(id)).toContain(step('Rules'));
   });

@@ -1,4 +1,4 @@
-// Every kind of login, and principals with few rights, on a real broker that enforces ACLs.
+// Every kind of login, and principals with few permissions, on a real broker that enforces ACLs.
 
 import { createPrivateKey } from 'node:crypto';
 import { inspect } from 'node:util';
@@ -414,7 +414,7 @@ describe('what we may not describe is an error, and costs nothing else', () => {
   });
 });
 
-test('inspection names the rights that are missing', async () => {
+test('inspection names the permissions that are missing', async () => {
   const rightsOf = async (user) => {
     const { permissions: rights, brokers } = await examine(as(user), {
       groups: ['audit'],

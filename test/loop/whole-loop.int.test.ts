@@ -193,7 +193,7 @@ describe('after all that', () => {
 
   test("every call was allowed by its function's policies", () => expectCallsAllowed(aws));
 
-  test('every right to write was used, but for two whose occasion did not arise', async () => {
+  test('every permission to write was used, but for two whose occasion did not arise', async () => {
     const unused = (role) => unusedWrites(aws, stack.functionName(role));
     // The rule for accounts allows a skip, which never came about.
     expect(await unused('remediator')).toEqual([expect.stringMatching(/^ecs:UpdateService on .*shop\/accounts$/)]);

@@ -264,7 +264,7 @@ describe('updates', () => {
 });
 
 describe('the close', () => {
-  test('says drained, once, with what is still on loan', async () => {
+  test('says drained, once, with what is still on override', async () => {
     const desk = await paged();
     const loans = [
       { kind: 'tasks', since: START, original: 6, ours: 12, borrowers: [{ cluster: 'main', group: 'billing' }] },

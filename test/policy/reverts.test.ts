@@ -1,4 +1,4 @@
-// Loans in a closed loop: the consumers answer to the task count that the policy sets.
+// Overrides in a closed loop: the consumers answer to the task count that the policy sets.
 
 import { parseConfig } from '../../functions/config/parse';
 import { decide } from '../../functions/policy/decide';

@@ -32,7 +32,7 @@ test("a neighbour that was deleted does not keep a group's tasks from going back
   expect(estate.workloads.billing.desired).toBe(4);
 });
 
-test('the loan to a service that was deleted is written off', async () => {
+test('the override to a service that was deleted is written off', async () => {
   const estate = await scaled();
   estate.workloads.billing.missing = true;
   await estate.tickFor(2);

@@ -48,7 +48,7 @@ describe("one group's restore", () => {
     estate.intercept = () => undefined;
   }
 
-  test("leaves another service's loan alone", async () => {
+  test("leaves another service's override alone", async () => {
     const estate = await Estate.with({ actions: ['scale'] });
     await estate.invoke(ask('scale', { tasks: 8 }));
     await crashDuringSkip(estate, 'search');

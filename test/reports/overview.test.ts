@@ -23,7 +23,7 @@ test('groups come worst first: data at risk, incidents by age, the unknown, the 
   expect(verdict(overview)).toBe('3 open incidents in 8 groups, 1 with data at risk');
 });
 
-test('a pause and a loan are shown, and are no finding', () => {
+test('a pause and an override are shown, and are no finding', () => {
   const loans = [
     {
       kind: 'tasks',

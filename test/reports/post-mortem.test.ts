@@ -4,7 +4,7 @@ import { at, DROPPED, LOST, story } from './story';
 
 const { record, journal, entry } = story();
 
-test('tells the incident in order, to the return of its tasks, and counts each dropped range once', () => {
+test('tells the incident in order, to the revert of its tasks, and counts each dropped range once', () => {
   const { events, dropped } = postMortem(record, journal.toReversed());
   expect(events.map(({ title }) => title)).toEqual([
     'The group began to fall behind',
@@ -21,7 +21,7 @@ test('tells the incident in order, to the return of its tasks, and counts each d
   expect(dropped).toEqual(DROPPED);
 });
 
-test("leaves out the next incident's actions, and the return that follows them", () => {
+test("leaves out the next incident's actions, and the revert that follows them", () => {
   const next = entry(60, { incident: 'next', action: 'other', verdict: 'act', plan: { type: 'restart' } });
   expect(postMortem(record, [...journal, next]).events.at(-1).title).toBe('Incident over: records were lost');
 });

@@ -93,7 +93,7 @@ describe('the stored state', () => {
     expect((await leadUp()).length).toBeLessThan(45);
   });
 
-  test('names to Kafka what it saw last, so that a group whose rights were revoked does not just vanish', async () => {
+  test('names to Kafka what it saw last, so that a group whose permissions were revoked does not just vanish', async () => {
     const estate = new Estate(['billing'], EVERY_GROUP);
     await estate.run(1);
     estate.coldStart();

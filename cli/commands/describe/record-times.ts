@@ -1,4 +1,4 @@
-// Finds the timestamps of the records at given offsets, with no right to read them. ListOffsets maps only a time to an
+// Finds the timestamps of the records at given offsets, with no permission to read them. ListOffsets maps only a time to an
 // offset, so this searches: by interpolation, which settles a steady topic at once, and by halving, which settles any.
 
 import type { Probe, ProbeRequest } from '../../../functions/model/snapshot';

@@ -11,7 +11,7 @@ import type { Stack } from '../../common/stack/stack';
 
 const POLL_MS = 500;
 
-export async function testPage(stack: Stack, patienceMs: number): Promise<DoctorFinding[]> {
+export async function testPage(stack: Stack, timeoutMs: number): Promise<DoctorFinding[]> {
   const AlarmName = doctorAlarmName(stack.locator.name);
   const id = randomUUID();
   const cloudWatch = awsClient(CloudWatchClient, stack.aws);
@@ -24,11 +24,11 @@ export async function testPage(stack: Stack, patienceMs: number): Promise<Doctor
     const fix = `Your own credentials need cloudwatch:SetAlarmState on ${AlarmName}.`;
     return [failed('page', AlarmName, `The test alarm could not be set: ${(error as Error).message}`, fix)];
   }
-  for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(POLL_MS)) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(POLL_MS)) {
     const receipt = await readTrialReceipt(stack.table, id);
     if (receipt) return receipt.map(findingOf);
   }
-  const message = `The remediator did not answer the test alarm within ${duration(patienceMs / 1000)}.`;
+  const message = `The remediator did not answer the test alarm within ${duration(timeoutMs / 1000)}.`;
   const fix =
     "The alarm's history in CloudWatch shows whether the topic or its key refused it. If not, read the remediator's log.";
   return [failed('page', AlarmName, message, fix)];

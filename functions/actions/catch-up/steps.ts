@@ -108,7 +108,7 @@ function requireUnused(standby: Standby, group: Group | undefined): void {
   if (!isEmpty(group)) throw new Refusal('standby-busy', `The standby group ${standby.group} has members.`);
 }
 
-/** Every step of the hand-over needs the main target still held, and the standby still the one that is declared. */
+/** Every step of the hand-over needs the main target still stopped, and the standby still the one that is declared. */
 async function proceed(run: CatchUpRun, limitMs: number, awaited: string): Promise<GroupUnderRule> {
   const subject = await run.proceed(limitMs, awaited);
   const declared = standbyOf(subject.rule);

@@ -24,13 +24,14 @@ export const parameterSteps: Action<ParameterPlan> = {
 
     const from = await deps.parameters.get(name);
     if (from === undefined) throw new Refusal('parameter-missing', `There is no parameter ${name}. Create it first.`);
-    // Two loans on one parameter could each put back the other's value.
-    const lent = ledger.loans.find(
+    // Two overrides on one parameter could each put back the other's value.
+    const earlier = ledger.loans.find(
       (override) => override.kind === type || ('parameter' in override && override.parameter === name),
     );
-    const joins = lent?.kind === type && lent.parameter === name && lent.ours === to && from === to;
-    if (lent && !joins) throw new Refusal('in-use', `An earlier ${lent.kind} of this target must be returned first.`);
-    if (!lent && from === to) throw new Refusal('already-set', `Someone has set the parameter ${name} already.`);
+    const joins = earlier?.kind === type && earlier.parameter === name && earlier.ours === to && from === to;
+    if (earlier && !joins)
+      throw new Refusal('in-use', `An earlier ${earlier.kind} of this target must be returned first.`);
+    if (!earlier && from === to) throw new Refusal('already-set', `Someone has set the parameter ${name} already.`);
     return { parameter: { name, from, to, restart: restart && !joins }, claims: parameterClaims(name) };
   },
   first: 'set',

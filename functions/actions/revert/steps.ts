@@ -1,5 +1,5 @@
-// Ends a group's claim on a loan, and puts back what no one else claims. It needs no rule, alarm, budget or cooldown,
-// and a return that is given up keeps the loan, so it is tried again.
+// Ends a group's claim on an override, and puts back what no one else claims. It needs no rule, alarm, budget or cooldown,
+// and a revert that is given up keeps the override, so it is tried again.
 
 import type { Timeouts } from '../../model/config';
 import {
@@ -32,7 +32,7 @@ import { scaledDown, withoutClaim } from './index';
 
 type RevertRun = Run<PlanOf<'return'>>;
 
-/** A return waits for consumers only to see what a rebalance did to a partition with no commit. */
+/** A revert waits for consumers only to see what a rebalance did to a partition with no commit. */
 const TIMEOUTS: Timeouts = { stopMs: FRESH_MS, startMs: 5 * MINUTE, settleMs: 0, holdMs: 0 };
 
 /** No task was stopped or started, so there is no reset to look for. */
@@ -91,7 +91,7 @@ export const revertSteps: Steps<PlanOf<'return'>> = {
     if (!(await resized(run, async () => run.requireTime(FRESH_MS, 'the target to take the new count')))) return WAIT;
     const override = outstanding(run) as TaskOverride;
     const smaller = afterRevert(run, override);
-    return returned(
+    return reverted(
       `Scaled back from ${override.ours} to ${plural(smaller.ours, 'task')}.`,
       overriding(smaller, run.saved('change')),
     );
@@ -100,26 +100,26 @@ export const revertSteps: Steps<PlanOf<'return'>> = {
     run.requireTime(FRESH_MS, 'the target to take the restart');
     await replaceTasks(run);
     const override = outstanding(run) as ParameterOverride;
-    return returned(`Put back the parameter ${override.parameter}, and restarted the consumers.`, ended(override));
+    return reverted(`Put back the parameter ${override.parameter}, and restarted the consumers.`, ended(override));
   },
 };
 
 async function revertTasks(run: RevertRun, override: TaskOverride): Promise<Next> {
-  const [smaller, lent] = [afterRevert(run, override), run.item.lent.tasks];
-  const state = await viewOf(run.target, lent);
+  const [smaller, applied] = [afterRevert(run, override), run.item.lent.tasks];
+  const state = await viewOf(run.target, applied);
   if (state && !run.progress.forced && state.desired > 0) requireNoDeployment(state);
-  if (smaller.borrowers.length > 0 && !run.progress.overridden && state && lent && isSet(state, lent.to)) {
+  if (smaller.borrowers.length > 0 && !run.progress.overridden && state && applied && isSet(state, applied.to)) {
     if (smaller.ours === override.ours) {
-      return returned(`Another group still needs ${plural(override.ours, 'task')}.`, {
+      return reverted(`Another group still needs ${plural(override.ours, 'task')}.`, {
         ...UNDISTURBED,
         loans: { tasks: smaller },
       });
     }
-    const change = await run.target.planResize(smaller.ours, lent);
-    if (buildsOn(change, lent)) return { to: 'shrink', sentence: 'Saved the smaller count.', progress: { change } };
+    const change = await run.target.planResize(smaller.ours, applied);
+    if (buildsOn(change, applied)) return { to: 'shrink', sentence: 'Saved the smaller count.', progress: { change } };
   }
   // The change was made in full, so a count from before it is no longer ours: someone has set it again.
-  const made = lent && { ...lent, from: lent.to };
+  const made = applied && { ...applied, from: applied.to };
   return revert(
     run,
     run.target,
@@ -129,7 +129,7 @@ async function revertTasks(run: RevertRun, override: TaskOverride): Promise<Next
   );
 }
 
-/** The loan once this group asks only for what the plan says that it still needs. */
+/** The override once this group asks only for what the plan says that it still needs. */
 function afterRevert({ record, progress }: RevertRun, override: TaskOverride): TaskOverride {
   return scaledDown(
     endsEveryClaim(progress.forced) ? { ...override, borrowers: [], ours: 0 } : override,
@@ -141,7 +141,7 @@ function afterRevert({ record, progress }: RevertRun, override: TaskOverride): T
 function revertStandby(run: RevertRun, override: StandbyOverride): Promise<Next> | Next {
   if (override.remaining > 0n) {
     const left = `The standby ${override.group} is left running with ${plural(override.remaining, 'record')} to read. Stop it once it has.`;
-    return returned(left, { ...ended(override), lent: { standby: undefined } });
+    return reverted(left, { ...ended(override), lent: { standby: undefined } });
   }
   const read = override.overtaken
     ? 'Retention took part of the range before it was read'
@@ -166,7 +166,7 @@ async function revert(
   const effects = { ...ended(override), lent: { [override.kind]: undefined } };
   // A count that someone has set back to the original looks just like one that we have.
   if (outcome === 'done' && !run.progress.overridden)
-    return returned(sentence, { ...effects, before: { ...change?.to }, after: { ...change?.original } });
+    return reverted(sentence, { ...effects, before: { ...change?.to }, after: { ...change?.original } });
   return {
     outcome: 'done',
     reason: 'yielded',
@@ -181,7 +181,7 @@ async function revertParameter(run: RevertRun, override: ParameterOverride): Pro
   const rest = withoutClaim(override, run.record);
   if (rest.borrowers.length > 0 && !endsEveryClaim(run.progress.forced)) {
     const overrides = { [override.kind]: rest };
-    return returned(`Another group still needs the ${override.kind}.`, { ...UNDISTURBED, loans: overrides });
+    return reverted(`Another group still needs the ${override.kind}.`, { ...UNDISTURBED, loans: overrides });
   }
   const value = await run.deps.parameters.get(name).catch((error) => {
     // It has become a SecureString, so it is no longer our value.
@@ -194,10 +194,10 @@ async function revertParameter(run: RevertRun, override: ParameterOverride): Pro
   if (value === ours) await run.deps.parameters.put(name, original);
   const facts = { before: { [name]: ours }, after: { [name]: original } };
   const sentence = `Put back the parameter ${name}.`;
-  // Tasks that start later read the old value anyway. The loan lasts until those that run have been replaced.
+  // Tasks that start later read the old value anyway. The override lasts until those that run have been replaced.
   const state = override.restart ? await viewOf(run.target) : undefined;
   const effects = { ...facts, ...UNDISTURBED, ...ended(override) };
-  if (!state?.desired) return returned(sentence, effects);
+  if (!state?.desired) return reverted(sentence, effects);
   if (state.cannot?.restart) {
     const stale = `${sentence} The running tasks keep Lagwarden's value until someone replaces them. ${state.cannot.restart}`;
     return { outcome: 'failed', reason: 'target-cannot', sentence: stale, ...effects };
@@ -219,6 +219,6 @@ function ended(override: Override): Effects {
   return { loans: { [override.kind]: undefined } };
 }
 
-function returned(sentence: string, effects: Effects): Next {
+function reverted(sentence: string, effects: Effects): Next {
   return { outcome: 'done', reason: 'returned', sentence, ...effects };
 }

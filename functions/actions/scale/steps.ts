@@ -67,7 +67,7 @@ export function overriding(override: TaskOverride, change: Change): Effects {
   return { loans: { tasks: override }, lent: { tasks: change }, before: { ...change.from }, after: { ...change.to } };
 }
 
-/** Whether the earlier loan's value was still ours when this change was planned. */
+/** Whether the earlier override's value was still ours when this change was planned. */
 export function buildsOn(change: Change, earlier: Change | undefined): boolean {
   return earlier !== undefined && change.from.tasks === earlier.to.tasks && change.from.minimum === earlier.to.minimum;
 }

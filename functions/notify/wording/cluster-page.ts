@@ -35,7 +35,7 @@ export function clusterNotifications(
 
   const outageSince = Math.min(...shards.map((shard) => shard.outageSince ?? Number.POSITIVE_INFINITY));
   const outage = Number.isFinite(outageSince);
-  // A denied group or an offline topic can keep the alarm on for weeks. Brokers that fail meanwhile are news each time.
+  // A denied group or an offline topic can keep the alarm on for weeks. Brokers that fail meanwhile are paged each time.
   const key = outage ? 'outage' : 'gaps';
   const isNew = (toldAt: number): boolean => outageSince > toldAt && now - outageSince >= NEW_OUTAGE_MS;
   const known = before.told.some(([told, at]) => (told === 'outage' ? !isNew(at) : told === key));

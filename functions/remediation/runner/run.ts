@@ -93,5 +93,5 @@ export interface Action<P extends Plan = Plan> {
   readonly steps: Steps<P>;
 }
 
-/** A step that throws a refusal ends the action, through `release` if the target is held. */
+/** A step that throws a refusal ends the action, through `release` if the target is stopped. */
 export type Steps<P extends Plan = Plan> = Readonly<Record<string, (run: Run<P>) => Promise<Next>>>;

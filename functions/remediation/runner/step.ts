@@ -1,4 +1,4 @@
-// What an action is made of. A step reads the world, makes at most the change that is already written down as its
+// What an action is made of. A step reads the present state, makes at most the change that is already written down as its
 // intent, and says what comes next. Any step may run again after a crash, so each first looks for its own effect.
 
 import { createHash } from 'node:crypto';
@@ -26,7 +26,7 @@ export interface Order<P extends Plan = Plan> extends Requester {
   readonly forced?: Progress['forced'];
 }
 
-/** Written in one piece: the next intent, the loans, and the journal's entry. */
+/** Written in one piece: the next intent, the overrides, and the journal's entry. */
 export interface Effects {
   readonly progress?: Partial<Progress>;
   readonly record?: Partial<Pick<ActionRecord, 'heldSince' | 'ranges' | 'lost'>>;

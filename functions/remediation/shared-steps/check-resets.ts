@@ -22,10 +22,10 @@ export const CHECK_RESETS = 'check-resets';
 const JOIN_MS = 45_000;
 
 /** How long a stopped target waits for Kafka before it is started regardless. */
-const ANCHOR_MS = 5_000;
+const COMMIT_TIMEOUT_MS = 5_000;
 
 /** The positions as the stopped groups left them. `sentence` is there if a commit was made. */
-type Anchored = Effects & { readonly sentence?: string };
+type Committed = Effects & { readonly sentence?: string };
 
 interface Sighting {
   readonly position: Position;
@@ -93,14 +93,14 @@ function ended(run: Run, lost: readonly LostRange[], open: readonly Commit[]): N
  * Where retention has passed a stopped group's commit, commits the log start, so that the consumers go on from the
  * oldest record that is left and not from the end. A role that may not commit there only finds the loss afterwards.
  */
-export async function commitLogStart(run: Run): Promise<Anchored | undefined> {
+export async function commitLogStart(run: Run): Promise<Committed | undefined> {
   // Retention that never stands still must not keep the target from being started.
   if ((run.progress.anchored && !run.attempt.lastError) || !run.progress.positions?.length) return undefined;
-  const anchoring = anchor(run).catch((error) => void run.deps.warn('Commits could not be checked', error));
-  return Promise.race([anchoring, run.deps.sleep(ANCHOR_MS).then(() => undefined)]);
+  const committing = commitStarts(run).catch((error) => void run.deps.warn('Commits could not be checked', error));
+  return Promise.race([committing, run.deps.sleep(COMMIT_TIMEOUT_MS).then(() => undefined)]);
 }
 
-async function anchor(run: Run): Promise<Anchored> {
+async function commitStarts(run: Run): Promise<Committed> {
   const [{ config }, sightings] = await Promise.all([readDeployment(run.deps.table), sight(run)]);
   const overtaken = sightings.flatMap(({ position, snapshot, group }) => {
     const [from, to] = [committedOn(group, position), logOf(snapshot, position).start];

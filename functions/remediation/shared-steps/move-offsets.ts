@@ -18,7 +18,7 @@ const MAX_PARTITIONS = 2_500;
 
 type Ending = NonNullable<Progress['ending']>;
 
-/** They lie between the hold's `drain` and `release`. */
+/** They lie between the stop's `drain` and `release`. */
 export const moveSteps: Steps = { commit, 'read-back': readBack };
 
 export function requireMovable(ranges: readonly OffsetRange[], nothing: Reason): void {

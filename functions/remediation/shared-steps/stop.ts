@@ -101,21 +101,21 @@ export function commitsOf(group: Group | undefined): string {
 /** It has no deadline and asks no permission: it is tried until it works. */
 async function release(run: Run): Promise<Next> {
   const change = run.saved('change');
-  const { sentence, ...anchored } = (await commitLogStart(run)) ?? {};
-  if (sentence) return { ...anchored, to: RELEASE, sentence };
+  const { sentence, ...committed } = (await commitLogStart(run)) ?? {};
+  if (sentence) return { ...committed, to: RELEASE, sentence };
   const outcome = await revertChange(run, run.target, change);
   if (outcome === 'pending') return WAIT;
   const record = { heldSince: undefined };
   if (outcome === 'yielded') {
     return {
-      ...anchored,
+      ...committed,
       to: 'resume',
       record,
       sentence: "Put back what was still Lagwarden's, and left what someone had changed.",
     };
   }
   return {
-    ...anchored,
+    ...committed,
     to: 'resume',
     record,
     sentence: 'Started the target again.',

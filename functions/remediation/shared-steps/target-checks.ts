@@ -3,7 +3,7 @@ import { isRefusal, Refusal } from '../../model/refusal';
 import type { ManagedTarget } from '../../targets/managed-target';
 import type { Change, TargetState } from '../../targets/target';
 
-/** Lagwarden yields to a deployment and to a service that someone has turned off. */
+/** Lagwarden leaves alone a deployment, and a service that someone has turned off. */
 export function requireSteady(state: TargetState, ...needs: Ability[]): void {
   const cannot = lacking(state, needs);
   if (cannot) throw new Refusal('target-cannot', cannot);

@@ -64,7 +64,7 @@ export function iamRequests({ service, operation, input }: Call): IamRequest[] {
         'application-autoscaling:service-namespace': input.ServiceNamespace,
         'application-autoscaling:scalable-dimension': input.ScalableDimension,
       };
-      // Application Auto Scaling also tries the caller's own rights on the service.
+      // Application Auto Scaling also tries the caller's own permissions on the service.
       const tried = ['ecs:DescribeServices', 'ecs:UpdateService'].map((as) => ecsService(cluster, name, as));
       return [on(scalableTargetArn(input.ResourceId), context), ...tried];
     }

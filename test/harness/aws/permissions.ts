@@ -56,7 +56,7 @@ export async function deniedCalls({ calls, published, policies }: Recording): Pr
 }
 
 /**
- * The other way: the rights to change something that a function's latest policy grants and no call has needed, each as
+ * The other way: the permissions to change something that a function's latest policy grants and no call has needed, each as
  * `action on resource`. Logs are left out, since Lambda writes those for the function.
  */
 export async function unusedWrites({ calls, policies }: Recording, functionName: string): Promise<string[]> {

@@ -88,7 +88,7 @@ describe('writes', () => {
     expect(writes('remediator', { target: targets.ecs, actions: { restart: {} } })).toEqual([update]);
   });
 
-  test('the rights on alarms that Auto Scaling asks of its caller can be used only through it', () => {
+  test('the permissions on alarms that Auto Scaling asks of its caller can be used only through it', () => {
     const onAlarms = grants('remediator', { target: targets.ecs, actions: EVERY_ACTION }).filter(({ actions }) =>
       actions.some((action) => /PutMetricAlarm|DeleteAlarms/.test(action)),
     );
@@ -107,7 +107,7 @@ describe('writes', () => {
     ]);
   });
 
-  test('a cluster that does not use IAM gets no MSK rights', () => {
+  test('a cluster that does not use IAM gets no MSK permissions', () => {
     const all = grants('remediator', { actions: EVERY_ACTION }, { clusters: { main: { bootstrap: 'b:9092' } } });
     expect(all.flatMap(({ actions }) => actions).filter((action) => action.startsWith('kafka'))).toEqual([]);
   });
