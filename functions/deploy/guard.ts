@@ -115,5 +115,5 @@ function refusal({ config, region }: Deployment, held: readonly Unreverted[]): s
   const where = ['--stack', config.name, '--region', region];
   const command = shellCommand(['lagwarden', 'restore', '--execute', ...where, ...targets]);
   const details = held.map(({ target, sentence }) => `${target}: ${sentence}`).join(' ');
-  return `Lagwarden still holds what it would lose the right to put back. Try later, or run "${command}". ${details}`;
+  return `Lagwarden still holds what it would lose the permission to put back. Try later, or run "${command}". ${details}`;
 }

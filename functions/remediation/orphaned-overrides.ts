@@ -48,7 +48,7 @@ function whyDue(state: ReconcileState, ledger: Ledger, override: Override, reque
   const rule = state.ruleOf(requester);
   const action = enablingAction(override.kind);
   if (!rule || !runsOn(rule, ledger) || rule.mode === 'observe' || !(action && rule.actions[action])) {
-    return { reason: 'rule-changed', sentence: `No rule allows ${requester.group} this loan any longer.` };
+    return { reason: 'rule-changed', sentence: `No rule allows ${requester.group} this override any longer.` };
   }
   const status = state.statusOf(requester);
   if ((!status || isGone(status)) && state.seesAllOf(requester.cluster)) {

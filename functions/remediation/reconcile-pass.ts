@@ -70,7 +70,8 @@ export async function reconcilePass(
   const taken = new Set<string>();
   const revertChecks: RevertCheck[] = [];
   for (const [key, item] of served) {
-    if (await revertOrphans(deps, state, item, launch, revertChecks).catch(fail(`The loans on ${key}`))) taken.add(key);
+    if (await revertOrphans(deps, state, item, launch, revertChecks).catch(fail(`The overrides on ${key}`)))
+      taken.add(key);
   }
 
   const cases = casesOf(state).filter(({ rule }) => own.length === 0 || own.includes(rule));

@@ -137,7 +137,7 @@ function whyBusy(ledger: Ledger, scope: RestoreScope): string {
 function keptByOthers(outstanding: Outstanding, scope: RestoreScope): string {
   const others =
     'plan' in outstanding ? [] : outstanding.borrowers.filter((each) => !isIn(scope, each)).map(({ group }) => group);
-  return others.length > 0 ? ` What was lent to ${listed(others, 3)} stays.` : '';
+  return others.length > 0 ? ` The override for ${listed(others, 3)} stays.` : '';
 }
 
 function nameOf(outstanding: Outstanding): string {

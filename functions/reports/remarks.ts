@@ -31,7 +31,7 @@ export function remarks({ time, clusters, underWay, loans, pauses }: Overview): 
         : { tone: 'danger', text: `${target} has been held at zero for ${ago(heldSince)} to ${doing}.` };
     }),
     ...loans.map(({ target, loan }): Remark => {
-      return { tone: 'recovering', text: `On loan to ${target} for ${ago(loan.since)}: ${describeOverride(loan)}.` };
+      return { tone: 'recovering', text: `Override on ${target} for ${ago(loan.since)}: ${describeOverride(loan)}.` };
     }),
     ...pauses.map((pause): Remark => ({ tone: 'idle', text: `Paused: ${describePause(pause)}` })),
   ];

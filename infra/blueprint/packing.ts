@@ -60,7 +60,7 @@ export function packPolicies(
   if (policies.length > 1 + MANAGED_POLICIES) {
     const count = grants.reduce((sum, grant) => sum + grant.resources.length, 0);
     refuse(
-      `needs rights on ${count} resources, which take ${policies.length - 1} managed policies on the ${role}'s role, ` +
+      `needs permissions on ${count} resources, which take ${policies.length - 1} managed policies on the ${role}'s role, ` +
         `and IAM allows ${MANAGED_POLICIES}. Move some of the rules that act to a second Lagwarden, with another name.`,
     );
   }

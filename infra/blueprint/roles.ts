@@ -34,7 +34,7 @@ export function roleGrants(config: Config, places: Places): Record<RoleKind, Gra
       {
         actions: ['lambda:InvokeFunction'],
         resources: [own('remediator')],
-        reason: 'have the remediator put back what it holds before it loses the right to',
+        reason: 'have the remediator put back what it holds before it loses the permission to',
       },
       { actions: ['cloudformation:DescribeStacks'], resources: [places.stackArn], reason: 'recognize a rollback' },
     ]),
@@ -64,7 +64,7 @@ function samplerGrants(config: Config, places: Places): Grant[] {
 
 function remediatorGrants(config: Config, places: Places): Grant[] {
   return [
-    writeTable(places, ['dynamodb:PutItem'], ['ledger', 'journal*', 'pages*'], 'record actions, loans and pages'),
+    writeTable(places, ['dynamodb:PutItem'], ['ledger', 'journal*', 'pages*'], 'record actions, overrides and pages'),
     {
       actions: ['cloudwatch:DescribeAlarms'],
       resources: [arn(places, 'cloudwatch', 'alarm:*')],
@@ -145,7 +145,7 @@ function networkGrants(functionArn: string): Grant[] {
       resources: ['*'],
       conditions: { ArnEquals: { 'lambda:SourceFunctionArn': functionArn } },
       deny: true,
-      reason: 'use those network rights from its own code',
+      reason: 'use those network permissions from its own code',
     },
   ];
 }

@@ -100,7 +100,7 @@ test.each([
     '0 healthy, 34 stalled!',
   ],
   [
-    'a five-minute rhythm is not declared',
+    'a five-minute commit interval is not declared',
     (m) => line(m, { orders: orders(m, () => 5 * Math.floor(m / 5)) }),
     {},
     '0 healthy',

@@ -342,7 +342,7 @@ test('a broker that is killed costs what it alone held, at no moment looks like 
       await kafka.startNode(FAULTY);
       const whole = ({ brokerErrors, groups, topics }) =>
         brokerErrors.length === 0 && !groups.get(stricken).error && !topics.get('single').partitions.some(isUnreadable);
-      const back = await until('the return', whole);
+      const back = await until('the revert', whole);
       expect(back.groups.get(stricken).committed.get('single')).toEqual([1n, 2n, 3n]);
       for (const { groups } of history.filter((_, index) => index % 2 === 1)) {
         const group = groups.get(stricken);

@@ -52,7 +52,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     without('remediation/runner/permission.ts', 'requireTolerance(rule, plan);'),
   ],
   [
-    'the side door',
+    'the offset reset risk',
     1,
     {},
     without('remediation/shared-steps/offset-reset-risk.ts', 'if (risk) throw', 'if (false) throw'),
@@ -101,13 +101,13 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     without('actions/revert/steps.ts', "outcome === 'done' && !run.progress.overridden", "outcome === 'done'"),
   ],
   [
-    'returning the loans of a named group that was deleted',
+    'returning the overrides of a named group that was deleted',
     3,
     { action: 'scale', ending: 'the group is deleted' },
     never('remediation/orphaned-overrides.ts', 'isGone(status)'),
   ],
   [
-    'paging for a loan while the sampler is dead',
+    'paging for an override while the sampler is dead',
     3,
     { action: 'scale', ending: 'the sampler dies' },
     without('remediation/reconcile-pass.ts', 'revertObstacle(situation, decision)', 'undefined'),
@@ -159,7 +159,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     without('remediation/runner/runner.ts', 'record.heldSince === undefined', 'true'),
   ],
   [
-    'returning the loans of a rule that is gone',
+    'returning the overrides of a rule that is gone',
     3,
     { action: 'boost' },
     without('remediation/reconcile-pass.ts', 'revertsDue(state, item.ledger)', '[]'),

@@ -41,7 +41,7 @@ test('a pause and an override are shown, and are no finding', () => {
   const overview = view(shards, readings);
 
   expect(texts(overview)).toEqual([
-    'On loan to ecs/apps/billing for 5 min: 12 tasks in place of 6.',
+    'Override on ecs/apps/billing for 5 min: 12 tasks in place of 6.',
     'Paused: main/billing, until 2026-03-02 03:01 UTC, by ops: move',
   ]);
   expect(overview.groups.map(({ paused }) => paused)).toEqual([true, false]);

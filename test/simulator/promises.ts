@@ -156,12 +156,12 @@ export class Promises {
     }
   }
 
-  requireNoLoans(when: string) {
-    this.check(this.estate.loans.length === 0, 3, `a loan was kept ${when}`);
+  requireNoOverrides(when: string) {
+    this.check(this.estate.loans.length === 0, 3, `an override was kept ${when}`);
   }
 
   async verify(): Promise<string[]> {
-    this.check(this.isAtRest, 3, 'an action or a loan never ended');
+    this.check(this.isAtRest, 3, 'an action or an override never ended');
     this.requireNothingHeld('at the end');
     const actions = Object.values(this.estate.workloads).flatMap(
       (each) => this.estate.itemOf(each)?.ledger.actions ?? [],

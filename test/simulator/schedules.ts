@@ -273,7 +273,7 @@ async function end({ ending, outage, variant }: Schedule, estate: Estate, promis
     const groups = [...estate.kafka.groups.values()];
     const noCommit = groups.some(({ topics, hung, uncommitted }) => topics.includes('refunds') || hung || uncommitted);
     if (ending === 'the group is deleted' && !outage && !noCommit)
-      promises.requireNoLoans('for a group that was deleted');
+      promises.requireNoOverrides('for a group that was deleted');
     await promises.requireTeamPaged(outage && !noCommit && !estate.samplerDead ? `${outage}: throttle` : '');
   }
   // People mend what the pages named.

@@ -216,7 +216,7 @@ test('the borrowed tasks are kept while the backlog lasts, and then go back', as
 
   await producer.set({ rate: 1 });
   await tasks.set({ perRecordMs: 0 });
-  await waitFor('the loan to end', async () => (await loans()).length === 0, PATIENCE);
+  await waitFor('the override to end', async () => (await loans()).length === 0, PATIENCE);
   expect(service.history.map(({ desired }) => desired)).toEqual([1, 2, 1]);
 });
 

@@ -24,7 +24,7 @@ type Found = DoctorFinding & { readonly from: readonly Role[] };
 const HEADINGS: Record<Check, string> = {
   aws: 'AWS endpoints',
   broker: 'Brokers',
-  rights: 'Kafka rights',
+  rights: 'Kafka permissions',
   rule: 'Rules',
   sampling: 'Sampling',
   target: 'Targets',
@@ -43,8 +43,8 @@ export function doctorCommand(): Command {
   const command = new Command('doctor')
     .summary('test a deployed stack from inside its functions')
     .description(
-      'The sampler and the remediator try all that they depend on, from their own network and with their own rights: ' +
-        'brokers, Kafka rights, rules, AWS endpoints, targets, alarms and subscribers. It changes nothing, and each ' +
+      'The sampler and the remediator try all that they depend on, from their own network and with their own permissions: ' +
+        'brokers, Kafka permissions, rules, AWS endpoints, targets, alarms and subscribers. It changes nothing, and each ' +
         'failure names its fix.',
     )
     .option('--page', 'also set a test alarm, which pages every channel')

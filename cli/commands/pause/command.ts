@@ -29,7 +29,7 @@ export function pauseCommand(): Command {
     .summary('stop actions for a while: everywhere, in a cluster or for some groups')
     .description(
       'No action starts while the pause lasts. Sampling and pages go on, and whatever an action has stopped or ' +
-        'borrowed is still put back. Without --group or --cluster it covers everything. --group takes an id or a ' +
+        'overridden is still put back. Without --group or --cluster it covers everything. --group takes an id or a ' +
         'glob. Exits with 1 if Lagwarden has not seen a group with that id.',
     )
     .addOption(new Option('--for <duration>', 'how long').argParser(durationArgument).default(HOUR, '1h'))

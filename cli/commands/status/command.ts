@@ -13,12 +13,14 @@ import { withProgress } from '../../common/terminal/progress';
 export function statusCommand(): Command {
   const command = new Command('status')
     .summary('show every group, worst first, or one in detail')
-    .description('Shows what the deployed stack last saw, with open incidents, pauses, loans and holds.');
+    .description(
+      'Shows what the deployed stack last saw, with open incidents, pauses, overrides and stopped services.',
+    );
   return withScopeOptions(command, 'optional')
     .addHelpText(
       'after',
       `${examples(
-        ['Every group, with open incidents, pauses and loans', 'status'],
+        ['Every group, with open incidents, pauses and overrides', 'status'],
         ['One group, with its topics, worst partitions and latest actions', 'status --group billing'],
       )}\n\nExit status: 1 if an incident is open, a service is held at zero, or anything is stale or unreadable.`,
     )

@@ -30,7 +30,7 @@ export const parameterSteps: Action<ParameterPlan> = {
     );
     const joins = earlier?.kind === type && earlier.parameter === name && earlier.ours === to && from === to;
     if (earlier && !joins)
-      throw new Refusal('in-use', `An earlier ${earlier.kind} of this target must be returned first.`);
+      throw new Refusal('in-use', `An earlier ${earlier.kind} of this target must be reverted first.`);
     if (!earlier && from === to) throw new Refusal('already-set', `Someone has set the parameter ${name} already.`);
     return { parameter: { name, from, to, restart: restart && !joins }, claims: parameterClaims(name) };
   },

@@ -45,7 +45,7 @@ export async function prepareRevert(
 ): Promise<Start> {
   const { forced } = order;
   const override = overrideOf(ledger, order.plan.loan);
-  if (!override) throw new Refusal('no-loan', 'There is nothing to return.');
+  if (!override) throw new Refusal('no-loan', 'There is nothing to revert.');
   if (override.kind === 'standby' && override.remaining > 0n && !forced?.leaveStandby) {
     throw new Refusal(
       'standby-reading',
@@ -81,7 +81,7 @@ export async function prepareRevert(
 
 export const revertSteps: Steps<PlanOf<'return'>> = {
   async return(run) {
-    run.requireTime(FRESH_MS, 'what was lent to be put back');
+    run.requireTime(FRESH_MS, 'what was overridden to be put back');
     if (isSettling(run.item.ledger, run.deps.now())) return WAIT;
     const override = outstanding(run);
     if (override.kind === 'tasks') return revertTasks(run, override);
@@ -211,7 +211,7 @@ function endsEveryClaim(forced: Progress['forced']): boolean {
 
 function outstanding(run: RevertRun): Override {
   const override = overrideOf(run.item.ledger, run.record.plan.loan);
-  if (!override) throw new Refusal('no-loan', 'There is nothing to return.');
+  if (!override) throw new Refusal('no-loan', 'There is nothing to revert.');
   return override;
 }
 

@@ -67,7 +67,7 @@ export function clusterNotifications(
     ],
     next: [
       ...(outage ? [{ text: 'Check the brokers first. Restarting consumers will not help.' }] : []),
-      { text: "Test Lagwarden's own route, login and rights:", command: commands.doctor() },
+      { text: "Test Lagwarden's own route, login and permissions:", command: commands.doctor() },
     ],
   };
   return { memory: { open, told: [...before.told.filter(([told]) => told !== key), [key, now]] }, drafts: [draft] };

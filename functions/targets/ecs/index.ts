@@ -55,7 +55,7 @@ export const ecs: TargetKind<TargetOf<'ecs'>> = {
         actions: ['cloudwatch:DescribeAlarms', 'cloudwatch:PutMetricAlarm', 'cloudwatch:DeleteAlarms'],
         resources: ['*'],
         conditions: { StringEquals: { 'aws:CalledViaLast': 'application-autoscaling.amazonaws.com' } },
-        reason: "pass Auto Scaling's check of its caller's rights",
+        reason: "pass Auto Scaling's check of its caller's permissions",
         wildcard: "Auto Scaling's trial calls name no alarm. The condition keeps these from the function's own code.",
       },
     ],

@@ -48,7 +48,7 @@ test('past what a role can hold, the count and the fix are given', () => {
     actions: { restart: {} },
   }));
   expect(() => blueprint(parseConfig({ clusters, groups }))).toThrow(
-    /^groups needs rights on 9\d\d resources, which take 1\d managed policies .* IAM allows 10\. Move some/,
+    /^groups needs permissions on 9\d\d resources, which take 1\d managed policies .* IAM allows 10\. Move some/,
   );
 });
 
