@@ -1,4 +1,3 @@
-import { Command } from 'commander';
 import { version } from '../package.json';
 import { adviseCommand } from './commands/advise/command';
 import { checkCommand } from './commands/check/command';
@@ -16,7 +15,7 @@ import { resumeCommand } from './commands/resume/command';
 import { statusCommand } from './commands/status/command';
 import { undoCommand } from './commands/undo/command';
 import { watchCommand } from './commands/watch/command';
-import { examples } from './common/terminal/options';
+import { Command } from './common/terminal/command';
 
 /** Commands load the AWS SDK and kafkajs inside their actions, so that those that need neither start quickly. */
 function commands(): Command[] {
@@ -49,14 +48,12 @@ export function buildProgram(): Command {
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ outputError: () => {} })
-    .addHelpText(
-      'after',
-      `${examples(
-        ['See lag and its causes now, with no AWS account', 'watch --bootstrap localhost:9092'],
-        ['Write a configuration for a cluster', 'init --bootstrap localhost:9092'],
-        ['Ask the deployed stack what is wrong', 'status'],
-      )}\n\nExit status: 0 fine, 1 a finding, a refusal or a failure, 2 bad usage or input.`,
-    );
+    .examples(
+      ['See lag and its causes now, with no AWS account', 'watch --bootstrap localhost:9092'],
+      ['Write a configuration for a cluster', 'init --bootstrap localhost:9092'],
+      ['Ask the deployed stack what is wrong', 'status'],
+    )
+    .addHelpText('after', '\nExit status: 0 fine, 1 a finding, a refusal or a failure, 2 bad usage or input.');
   for (const command of commands()) {
     program.addCommand(command.copyInheritedSettings(program).option('--json', 'print JSON, for programs'));
   }

@@ -13,13 +13,8 @@ export function jsonSchema(): object {
 }
 
 /** zod takes any key whose value is preprocessed for optional, since the preprocessing might supply one. */
-function markRequired({
-  zodSchema,
-  jsonSchema,
-}: {
-  zodSchema: unknown;
-  jsonSchema: z.core.JSONSchema.BaseSchema;
-}): void {
+function markRequired(node: { zodSchema: unknown; jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  const { zodSchema, jsonSchema } = node;
   if (!(zodSchema instanceof z.ZodObject)) return;
   const required = Object.keys(zodSchema.shape).filter((key) => !(zodSchema.shape[key] instanceof z.ZodOptional));
   if (required.length > 0) jsonSchema.required = required;

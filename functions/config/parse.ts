@@ -17,15 +17,8 @@ export function parseConfig(input: unknown): Config {
   return config;
 }
 
-function resolved({
-  name,
-  metricNamespace,
-  sampleEveryMs,
-  watchdog,
-  vpc,
-  logRetentionDays,
-  ...written
-}: Written): Config {
+function resolved(given: Written): Config {
+  const { name, metricNamespace, sampleEveryMs, watchdog, vpc, logRetentionDays, ...written } = given;
   const entries = Object.entries(withDerived(written.clusters, { sampleEveryMs }));
   const clusters = Object.fromEntries(entries.map(([name, cluster]) => [name, { name, ...cluster }]));
   const groups = written.groups.map(({ cluster = entries[0]?.[0] ?? '', ...rule }): Rule => {

@@ -95,15 +95,8 @@ function assessed(context: GroupContext): Assessment {
     if (assessment?.history) return assessment;
   }
 
-  const subject: GroupSample = {
-    sample,
-    rule,
-    timing,
-    group,
-    service,
-    past,
-    inIncident: known?.verdict.incident !== undefined,
-  };
+  const inIncident = known?.verdict.incident !== undefined;
+  const subject: GroupSample = { sample, rule, timing, group, service, past, inIncident };
   const reading = readPartitions(subject);
   if (reading.unreadable > 0) return partlyRead(context, reading);
   return judged(context, subject, reading);

@@ -8,16 +8,7 @@ import { isDone } from '../model/ledger';
 import type { Plan } from '../model/plan';
 import { hasTrait, isPermanent, type Reason } from '../model/reasons';
 import { causeOf } from '../model/status';
-import {
-  coolingDown,
-  forbidden,
-  offsetResetRisk,
-  overBudget,
-  shortHanded,
-  stopTimedOut,
-  unsafe,
-  unsettled,
-} from './guards';
+import * as guards from './guards';
 import { fitting } from './playbook';
 import { dueRevert, externalChange } from './reverts';
 
@@ -33,7 +24,8 @@ export function decide(situation: Situation): Decision {
     const obstacle =
       override.reason === 'target-missing'
         ? undefined
-        : (unsafe(situation) ?? (changed ? undefined : (unsettled(situation) ?? revertBlocked(situation, override))));
+        : (guards.unsafe(situation) ??
+          (changed ? undefined : (guards.unsettled(situation) ?? revertBlocked(situation, override))));
     if (obstacle) return verdict('wait', { ...obstacle, plan: override.plan });
     return verdict(request && !request.execute ? 'propose' : 'act', override);
   }
@@ -52,22 +44,21 @@ function nothingFits({ status }: Situation, actions: readonly ActionType[]): Dec
   const cause = causeOf(status);
   if (cause === 'unknown') return verdict('wait', { reason: 'partial-data', sentence: 'Nothing is done blind.' });
   if (cause === 'catching-up' || cause === 'rewound') return verdict('wait', DRAINING);
-  return verdict(
-    'refuse',
-    actions.length > 0
-      ? {
-          reason: 'no-action-enabled',
-          sentence: `The rule enables none of the actions that could help: ${actions.join(', ')}.`,
-        }
-      : { reason: 'needs-a-person', sentence: `No automatic action is safe or useful for ${cause}.` },
-  );
+  if (actions.length === 0)
+    return verdict('refuse', {
+      reason: 'needs-a-person',
+      sentence: `No automatic action is safe or useful for ${cause}.`,
+    });
+  const sentence = `The rule enables none of the actions that could help: ${actions.join(', ')}.`;
+  return verdict('refuse', { reason: 'no-action-enabled', sentence });
 }
 
 const DRAINING: Reason = { reason: 'draining', sentence: 'The backlog is draining by itself.' };
 
 function choose(situation: Situation, enabled: readonly ActionType[]): Decision {
   const { status, request, rule } = situation;
-  const obstacle = unsafe(situation) ?? forbidden(situation) ?? (request ? undefined : unsettled(situation));
+  const obstacle =
+    guards.unsafe(situation) ?? guards.forbidden(situation) ?? (request ? undefined : guards.unsettled(situation));
   if (obstacle) return verdict(obstacle.reason === 'target-at-zero' ? 'refuse' : 'wait', obstacle);
 
   const passedOver: PassedOver[] = [];
@@ -82,8 +73,8 @@ function choose(situation: Situation, enabled: readonly ActionType[]): Decision 
     }
     // A gentler action that will soon be free again is worth waiting for.
     const limits = rule.actions[action];
-    const cooldown = request || !limits ? undefined : coolingDown(situation, action, limits);
-    const delay = cooldown ?? (definitionOf(action).harsh ? shortHanded(situation) : undefined);
+    const cooldown = request || !limits ? undefined : guards.coolingDown(situation, action, limits);
+    const delay = cooldown ?? (definitionOf(action).harsh ? guards.shortHanded(situation) : undefined);
     return { ...(delay ? verdict('wait', delay) : permitted(situation, option)), passedOver };
   }
   if (causeOf(status) === 'catching-up') return { ...verdict('wait', DRAINING), passedOver };
@@ -116,7 +107,7 @@ function decideRequest(situation: Situation, action: ActionType): Decision {
     return verdict('refuse', { reason: action === 'skip' ? 'not-drop-tolerant' : 'action-not-enabled', sentence });
   }
   const option: Option =
-    outdated(situation) ?? unsafe(situation) ?? forbidden(situation) ?? optionFor(situation, action);
+    outdated(situation) ?? guards.unsafe(situation) ?? guards.forbidden(situation) ?? optionFor(situation, action);
   if (!option.plan) return verdict('refuse', option);
   const objection = superseded(situation, option.plan);
   return objection ? verdict('refuse', objection) : permitted(situation, option);
@@ -153,37 +144,31 @@ function optionFor(situation: Situation, action: ActionType): Option {
   if (!option.plan) return option;
   const [stops, rebalances] = [needs.includes('stop'), needs.some((ability) => ability !== 'run')];
   return (
-    (stops ? stopTimedOut(situation) : undefined) ??
-    (rebalances ? offsetResetRisk(situation, stops ? 'stop' : 'rebalance') : undefined) ??
-    (request ? undefined : overBudget(situation, action, settings)) ??
+    (stops ? guards.stopTimedOut(situation) : undefined) ??
+    (rebalances ? guards.offsetResetRisk(situation, stops ? 'stop' : 'rebalance') : undefined) ??
+    (request ? undefined : guards.overBudget(situation, action, settings)) ??
     option
   );
 }
 
 function revertBlocked(situation: Situation, { plan }: Option): Reason | undefined {
   const override = situation.ledger?.loans.find(({ kind }) => plan?.type === 'return' && kind === plan.loan);
-  return override && 'restart' in override && !override.restart ? undefined : offsetResetRisk(situation, 'rebalance');
+  return override && 'restart' in override && !override.restart
+    ? undefined
+    : guards.offsetResetRisk(situation, 'rebalance');
 }
 
 /** The mode and the alarm gate decide whether a plan is carried out or only shown. */
 function permitted({ rule, request, alarm }: Situation, option: Option): Decision {
   if (rule.mode === 'observe') {
-    const observing: Option = {
-      ...option,
-      reason: 'observe-mode',
-      sentence: `Not done, as the rule only observes: ${option.sentence}`,
-    };
-    return verdict(request?.execute ? 'refuse' : 'propose', observing);
+    const sentence = `Not done, as the rule only observes: ${option.sentence}`;
+    return verdict(request?.execute ? 'refuse' : 'propose', { ...option, reason: 'observe-mode', sentence });
   }
   if (request) return verdict(request.execute ? 'act' : 'propose', option);
   if (rule.mode === 'manual') return verdict('propose', { ...option, reason: 'awaiting-approval' });
-  if (!alarm) {
-    return verdict('wait', {
-      reason: 'alarm-not-on',
-      sentence: "None of the rule's alarms is in ALARM with its actions enabled.",
-    });
-  }
-  return verdict('act', option);
+  if (alarm) return verdict('act', option);
+  const sentence = "None of the rule's alarms is in ALARM with its actions enabled.";
+  return verdict('wait', { reason: 'alarm-not-on', sentence });
 }
 
 function verdict(kind: Decision['verdict'], { reason, sentence, plan }: Option): Decision {

@@ -32,13 +32,8 @@ export function dueRevert(situation: Situation): Option | undefined {
 }
 
 /** The count is no longer the one that we set. Auto Scaling may go above a minimum that is still ours. */
-export function externalChange({
-  ledger,
-  target,
-  targetError,
-  status,
-  changedExternally,
-}: Situation): Option | undefined {
+export function externalChange(situation: Situation): Option | undefined {
+  const { ledger, target, targetError, status, changedExternally } = situation;
   const override = ledger && overrideOf(ledger, 'tasks');
   if (!override?.borrowers.some((requester) => isSameGroup(requester, status))) return undefined;
   const plan = { type: 'return', loan: 'tasks', tasks: override.original, helped: true } as const;

@@ -58,18 +58,8 @@ export function orderFor(
   const { plan, reason, sentence, passedOver } = decision;
   if (!plan || !rule.target) return undefined;
   const { cluster, group } = status;
-  const manual = request !== undefined;
-  return {
-    cluster,
-    group,
-    target: rule.target,
-    plan,
-    why: { reason, sentence },
-    passedOver,
-    requestedBy,
-    manual,
-    status,
-  };
+  const [why, manual] = [{ reason, sentence }, request !== undefined];
+  return { cluster, group, target: rule.target, plan, why, passedOver, requestedBy, manual, status };
 }
 
 export async function startUnlessJustTried(deps: Dependencies, item: StoredLedger, order: Order): Promise<Running> {

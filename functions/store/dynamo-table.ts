@@ -1,17 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type AttributeValue,
-  BatchGetItemCommand,
-  DeleteItemCommand,
-  type DynamoDBClient,
-  GetItemCommand,
-  PutItemCommand,
-  QueryCommand,
-} from '@aws-sdk/client-dynamodb';
+import * as dynamo from '@aws-sdk/client-dynamodb';
 import { FORMAT_VERSION, type Item, type Key, NewerFormat, type Range, type StoredItem, type Table } from './table';
 
-type Attributes = Record<string, AttributeValue>;
+type Attributes = Record<string, dynamo.AttributeValue>;
 
 const MAX_BATCH_KEYS = 100;
 /** How often in a row a batch may come back with nothing processed, which is throttling. */
@@ -25,13 +17,13 @@ const NOT_NEWER = {
 
 export class DynamoTable implements Table {
   constructor(
-    private readonly client: Pick<DynamoDBClient, 'send'>,
+    private readonly client: Pick<dynamo.DynamoDBClient, 'send'>,
     private readonly name: string,
   ) {}
 
   async get(key: Key): Promise<StoredItem | undefined> {
     const { Item } = await this.client.send(
-      new GetItemCommand({ TableName: this.name, Key: keyAttributes(key), ConsistentRead: true }),
+      new dynamo.GetItemCommand({ TableName: this.name, Key: keyAttributes(key), ConsistentRead: true }),
     );
     return Item && storedItem(Item);
   }
@@ -43,7 +35,7 @@ export class DynamoTable implements Table {
     for (let idle = 0; waiting.length > 0; ) {
       const Keys = waiting.splice(0, MAX_BATCH_KEYS);
       const reply = await this.client.send(
-        new BatchGetItemCommand({ RequestItems: { [this.name]: { Keys, ConsistentRead: true } } }),
+        new dynamo.BatchGetItemCommand({ RequestItems: { [this.name]: { Keys, ConsistentRead: true } } }),
       );
       for (const item of (reply.Responses?.[this.name] ?? []).map(storedItem)) found.set(keyText(item), item);
       const unprocessed = reply.UnprocessedKeys?.[this.name]?.Keys ?? [];
@@ -60,7 +52,7 @@ export class DynamoTable implements Table {
     let cursor: Attributes | undefined;
     while (items.length !== limit) {
       const page = await this.client.send(
-        new QueryCommand({
+        new dynamo.QueryCommand({
           TableName: this.name,
           KeyConditionExpression: prefix ? 'pk = :pk AND begins_with(sk, :prefix)' : 'pk = :pk',
           ExpressionAttributeValues: { ':pk': { S: pk }, ...(prefix && { ':prefix': { S: prefix } }) },
@@ -79,7 +71,7 @@ export class DynamoTable implements Table {
 
   async put(item: Item): Promise<void> {
     const Item = itemAttributes({ ...item, revision: newRevision() });
-    if (!(await met(this.client.send(new PutItemCommand({ TableName: this.name, Item, ...NOT_NEWER }))))) {
+    if (!(await met(this.client.send(new dynamo.PutItemCommand({ TableName: this.name, Item, ...NOT_NEWER }))))) {
       throw new NewerFormat(item);
     }
   }
@@ -88,7 +80,7 @@ export class DynamoTable implements Table {
     const stored = { ...item, revision: newRevision() };
     // When a reply is lost the SDK sends the request again, and it then meets its own write.
     const expected = revision === undefined ? 'attribute_not_exists(pk)' : '#revision = :old';
-    const command = new PutItemCommand({
+    const command = new dynamo.PutItemCommand({
       TableName: this.name,
       Item: itemAttributes(stored),
       ConditionExpression: `(${expected} OR #revision = :new) AND (${NOT_NEWER.ConditionExpression})`,
@@ -106,7 +98,7 @@ export class DynamoTable implements Table {
   }
 
   async delete(key: Key): Promise<void> {
-    const command = new DeleteItemCommand({ TableName: this.name, Key: keyAttributes(key), ...NOT_NEWER });
+    const command = new dynamo.DeleteItemCommand({ TableName: this.name, Key: keyAttributes(key), ...NOT_NEWER });
     if (!(await met(this.client.send(command)))) throw new NewerFormat(key);
   }
 }

@@ -121,12 +121,8 @@ function writeColumn(numbers: VarintWriter, column: OffsetColumn | undefined, se
 function readColumn(numbers: VarintReader, seenAt: number): OffsetColumn | undefined {
   const base = numbers.offset(0n);
   if (base === undefined) return undefined;
-  const [slot, since, start, trims] = [
-    numbers.unsigned(),
-    seenAt - numbers.unsigned(),
-    numbers.offset(base) ?? base,
-    numbers.unsigned(),
-  ];
+  const [slot, since] = [numbers.unsigned(), seenAt - numbers.unsigned()];
+  const [start, trims] = [numbers.offset(base) ?? base, numbers.unsigned()];
   const marks = numbers.list(() => {
     const at = since - numbers.signed();
     return { at, offset: numbers.offset(base) ?? base, timestamp: at + numbers.signed() };
@@ -196,30 +192,13 @@ function readPast(
   const points = numbers.list((): Point => {
     const [time, lag] = [facts.readAt - numbers.unsigned(), numbers.unsigned()];
     const floor = (numbers.unsigned() || lag + 1) - 1;
-    const [floorAgeMs, commitGapMs, members, tasks, bits] = [
-      numbers.unsigned() * 1000,
-      numbers.unsigned(),
-      numbers.unsigned(),
-      numbers.unsigned(),
-      numbers.unsigned(),
-    ];
-    const flag = (name: (typeof FLAGS)[number]): boolean => (bits & (1 << FLAGS.indexOf(name))) > 0;
-    const flags = {
-      fresh: flag('fresh'),
-      churned: flag('churned'),
-      rebalancing: flag('rebalancing'),
-      troubled: flag('troubled'),
-    };
-    return {
-      time,
-      lag,
-      floor,
-      floorAgeMs,
-      commitGapMs,
-      members,
-      tasks: tasks === 0 ? null : tasks - 1,
-      ...flags,
-    };
+    const [floorAgeMs, commitGapMs] = [numbers.unsigned() * 1000, numbers.unsigned()];
+    const [members, tasks, bits] = [numbers.unsigned(), numbers.unsigned(), numbers.unsigned()];
+    const [fresh = false, churned = false, rebalancing = false, troubled = false] = FLAGS.map(
+      (_, bit) => (bits & (1 << bit)) > 0,
+    );
+    const flags = { fresh, churned, rebalancing, troubled };
+    return { time, lag, floor, floorAgeMs, commitGapMs, members, tasks: tasks === 0 ? null : tasks - 1, ...flags };
   });
   const trail = numbers.list(() => ({
     time: facts.readAt - numbers.unsigned(),

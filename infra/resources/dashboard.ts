@@ -1,16 +1,5 @@
 import { Duration } from 'aws-cdk-lib';
-import {
-  Alarm,
-  AlarmStatusWidget,
-  AlarmStatusWidgetSortBy,
-  CustomWidget,
-  Dashboard,
-  GraphWidget,
-  type IMetric,
-  type IWidget,
-  MathExpression,
-  Metric,
-} from 'aws-cdk-lib/aws-cloudwatch';
+import * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import {
@@ -45,29 +34,45 @@ export class DashboardProps extends Construct {
     const ruleAlarms = config.groups.flatMap((rule) => Object.values(ruleAlarmPlans(config, rule)));
     const rows = [
       [this.alarms('Rules', ruleAlarms, 16), this.alarms('Lagwarden itself', watchdogAlarmPlans(config, ''), 8)],
-      [new CustomWidget({ title: 'Groups, worst first', functionArn: widget.functionArn, width: 24, height: 10 })],
+      [
+        new cloudwatch.CustomWidget({
+          title: 'Groups, worst first',
+          functionArn: widget.functionArn,
+          width: 24,
+          height: 10,
+        }),
+      ],
       ...(config.groups.length > RULES_WITH_GRAPHS ? [worstGroups(config)] : []),
       ...config.groups.slice(0, RULES_WITH_GRAPHS).map((rule) => ruleGraphs(config, rule)),
       ...healthGraphs(config, remediator),
     ];
-    new Dashboard(this, 'Dashboard', { dashboardName: name, defaultInterval: Duration.hours(3), widgets: rows });
+    new cloudwatch.Dashboard(this, 'Dashboard', {
+      dashboardName: name,
+      defaultInterval: Duration.hours(3),
+      widgets: rows,
+    });
   }
 
   /** By name, since a reference into a nested stack would take one of its 200 outputs. */
-  private alarms(title: string, plans: readonly { name: string }[], width: number): IWidget {
+  private alarms(title: string, plans: readonly { name: string }[], width: number): cloudwatch.IWidget {
     const shown = plans.slice(0, MAX_ALARMS);
-    return new AlarmStatusWidget({
+    return new cloudwatch.AlarmStatusWidget({
       title: shown.length < plans.length ? `${title}: the first ${shown.length} of ${plans.length} alarms` : title,
-      alarms: shown.map(({ name }, index) => Alarm.fromAlarmName(this, `${title} ${index}`, name)),
-      sortBy: AlarmStatusWidgetSortBy.STATE_UPDATED_TIMESTAMP,
+      alarms: shown.map(({ name }, index) => cloudwatch.Alarm.fromAlarmName(this, `${title} ${index}`, name)),
+      sortBy: cloudwatch.AlarmStatusWidgetSortBy.STATE_UPDATED_TIMESTAMP,
       width,
       height: Math.min(6, 2 + Math.ceil(shown.length / 4)),
     });
   }
 }
 
-function graph(title: string, unit: string, left: IMetric[], limit?: { label: string; value: number }): IWidget {
-  return new GraphWidget({
+function graph(
+  title: string,
+  unit: string,
+  left: cloudwatch.IMetric[],
+  limit?: { label: string; value: number },
+): cloudwatch.IWidget {
+  return new cloudwatch.GraphWidget({
     title,
     left: left.slice(0, MAX_SERIES),
     leftYAxis: { label: unit, showUnits: false },
@@ -77,9 +82,9 @@ function graph(title: string, unit: string, left: IMetric[], limit?: { label: st
   });
 }
 
-function ruleGraphs(config: Config, rule: Rule): IWidget[] {
+function ruleGraphs(config: Config, rule: Rule): cloudwatch.IWidget[] {
   const { growth } = ruleAlarmPlans(config, rule);
-  const series = (metric: string): IMetric[] => [metricOf({ ...growth, metric })];
+  const series = (metric: string): cloudwatch.IMetric[] => [metricOf({ ...growth, metric })];
   const who = templateName(rule.id, 100) + (rule.pattern ? ' (worst)' : '');
   return [
     graph(`Lag: ${who}`, 'records', series('Lag'), rule.ceiling && { label: 'ceiling', value: rule.ceiling.lag }),
@@ -88,9 +93,9 @@ function ruleGraphs(config: Config, rule: Rule): IWidget[] {
   ];
 }
 
-function worstGroups({ metricNamespace }: Config): IWidget[] {
-  const worst = (metric: string): IMetric[] => [
-    new MathExpression({
+function worstGroups({ metricNamespace }: Config): cloudwatch.IWidget[] {
+  const worst = (metric: string): cloudwatch.IMetric[] => [
+    new cloudwatch.MathExpression({
       // LAG and GROUP are reserved words in Metrics Insights.
       expression: `SELECT MAX("${metric}") FROM SCHEMA("${metricNamespace}", "Cluster", "Group") GROUP BY "Cluster", "Group" ORDER BY MAX() DESC LIMIT 10`,
       label: '',
@@ -104,11 +109,14 @@ function worstGroups({ metricNamespace }: Config): IWidget[] {
   ];
 }
 
-function healthGraphs({ name, clusters, metricNamespace: namespace }: Config, remediator: IFunction): IWidget[][] {
+function healthGraphs(
+  { name, clusters, metricNamespace: namespace }: Config,
+  remediator: IFunction,
+): cloudwatch.IWidget[][] {
   const period = Duration.minutes(1);
   const series = (metricName: string, statistic: string, label: string, dimensionsMap: Record<string, string>) =>
-    new Metric({ namespace, metricName, statistic, label, dimensionsMap, period });
-  const byShard = (metric: string, statistic: string): IMetric[] =>
+    new cloudwatch.Metric({ namespace, metricName, statistic, label, dimensionsMap, period });
+  const byShard = (metric: string, statistic: string): cloudwatch.IMetric[] =>
     Object.values(clusters).flatMap((cluster) =>
       Array.from({ length: cluster.shards }, (_, shard) =>
         series(metric, statistic, `${cluster.name}/${shard}`, shardDimensions(name, cluster.name, shard)),

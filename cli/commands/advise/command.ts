@@ -1,11 +1,11 @@
-import { Command } from 'commander';
 import { alternatives } from '../../../functions/fields/problems';
 import { formatDuration } from '../../../functions/fields/quantities';
 import { printable } from '../../../functions/wording/quoting';
 import { Properties } from '../../common/kafka/properties';
 import { paint } from '../../common/terminal/colour';
+import { Command } from '../../common/terminal/command';
 import { endWithFinding, UsageError } from '../../common/terminal/errors';
-import { choiceArgument, durationArgument, examples } from '../../common/terminal/options';
+import { choiceArgument, durationArgument } from '../../common/terminal/options';
 import { type OutputOptions, printResult } from '../../common/terminal/output';
 import { type Advice, advise } from './advice';
 import { MAX_PER_RECORD_MS, WORKLOADS, type Workload } from './rules';
@@ -32,12 +32,9 @@ export function adviseCommand(): Command {
       `start from a profile: ${alternatives(WORKLOAD_NAMES)}`,
       choiceArgument(WORKLOAD_NAMES),
     )
-    .addHelpText(
-      'after',
-      examples(
-        ['Does a batch fit between two polls?', 'advise consumer.properties --per-record 70ms'],
-        ['Settings for working off a backlog', 'advise consumer.properties --per-record 2ms --workload catch-up'],
-      ),
+    .examples(
+      ['Does a batch fit between two polls?', 'advise consumer.properties --per-record 70ms'],
+      ['Settings for working off a backlog', 'advise consumer.properties --per-record 2ms --workload catch-up'],
     )
     .action(run);
 }

@@ -1,4 +1,3 @@
-import { Command } from 'commander';
 import { readConfigFile } from '../../../functions/config/file';
 import { warnings } from '../../../functions/config/warnings';
 import { describeProblem, keyName } from '../../../functions/fields/problems';
@@ -6,7 +5,8 @@ import { plural } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
 import { blueprint } from '../../../infra/blueprint/blueprint';
 import { paint } from '../../common/terminal/colour';
-import { configOption, countArgument, examples } from '../../common/terminal/options';
+import { Command } from '../../common/terminal/command';
+import { configOption, countArgument } from '../../common/terminal/options';
 import { type OutputOptions, printResult } from '../../common/terminal/output';
 import { estimateUsage } from './estimate';
 import { monthlyCost } from './prices';
@@ -28,13 +28,10 @@ export function checkCommand(): Command {
     .addOption(configOption())
     .option('--groups <count>', 'for the cost, how many groups each pattern matches', countArgument, 50)
     .option('--partitions <count>', 'for the cost, how many partitions a group reads', countArgument, 24)
-    .addHelpText(
-      'after',
-      examples(
-        ['Check lagwarden.yaml', 'check'],
-        ['The cost for a large estate', 'check --config prod.yaml --groups 1000 --partitions 100'],
-        ['The configuration as it was understood', 'check --json | jq .config'],
-      ),
+    .examples(
+      ['Check lagwarden.yaml', 'check'],
+      ['The cost for a large estate', 'check --config prod.yaml --groups 1000 --partitions 100'],
+      ['The configuration as it was understood', 'check --json | jq .config'],
     )
     .action(run);
 }

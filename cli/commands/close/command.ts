@@ -1,4 +1,3 @@
-import { Command } from 'commander';
 import { show } from '../../../functions/fields/problems';
 import { HEADLINES } from '../../../functions/reports/sentences';
 import { requestClose } from '../../../functions/store/controls';
@@ -8,7 +7,7 @@ import { oneGroup } from '../../common/stack/known-groups';
 import { openStack } from '../../common/stack/options';
 import { reasonOption } from '../../common/stack/reason';
 import { type GroupOptions, withScopeOptions } from '../../common/stack/scope';
-import { examples } from '../../common/terminal/options';
+import { Command } from '../../common/terminal/command';
 import { printResult } from '../../common/terminal/output';
 
 interface CloseOptions extends GroupOptions {
@@ -24,10 +23,7 @@ export function closeCommand(): Command {
     )
     .addOption(reasonOption());
   return withScopeOptions(command, 'required')
-    .addHelpText(
-      'after',
-      examples(['The service was retired', "close --group old-exporter --reason 'retired in March'"]),
-    )
+    .examples(['The service was retired', "close --group old-exporter --reason 'retired in March'"])
     .action(run);
 }
 

@@ -1,7 +1,8 @@
-import { Command, Option } from 'commander';
+import { Option } from 'commander';
 import { connectionFrom, type KafkaOptions, withKafkaOptions } from '../../common/kafka/options';
+import { Command } from '../../common/terminal/command';
 import { endWithFinding } from '../../common/terminal/errors';
-import { durationArgument, examples } from '../../common/terminal/options';
+import { durationArgument } from '../../common/terminal/options';
 import { printResult } from '../../common/terminal/output';
 import { withProgress } from '../../common/terminal/progress';
 import { describeCluster, isComplete } from './description';
@@ -18,12 +19,9 @@ export function describeCommand(): Command {
     .description("print each partition's lag and time lag, straight from the brokers")
     .option('-g, --group <id>', 'only this group; may be repeated', (id, ids: string[] = []) => [...ids, id])
     .addOption(timeout.argParser(durationArgument).default(60_000, '1m'))
-    .addHelpText(
-      'after',
-      examples(
-        ['Every group', 'describe --bootstrap localhost:9092'],
-        ['One group, with a login', 'describe -b b-1.example.com:9096 --command-config client.properties -g billing'],
-      ),
+    .examples(
+      ['Every group', 'describe --bootstrap localhost:9092'],
+      ['One group, with a login', 'describe -b b-1.example.com:9096 --command-config client.properties -g billing'],
     )
     .action(describe);
 }

@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Option } from 'commander';
 import { type Check, type DoctorFinding, failed } from '../../../functions/doctor/finding';
 import { MINUTE } from '../../../functions/model/time';
 import { plural } from '../../../functions/wording/figures';
@@ -6,8 +6,9 @@ import { printable } from '../../../functions/wording/quoting';
 import { openStack, type StackOptions, withStackOptions } from '../../common/stack/options';
 import type { Stack } from '../../common/stack/stack';
 import { paint, type Style } from '../../common/terminal/colour';
+import { Command } from '../../common/terminal/command';
 import { endWithFinding } from '../../common/terminal/errors';
-import { durationArgument, examples } from '../../common/terminal/options';
+import { durationArgument } from '../../common/terminal/options';
 import { printResult } from '../../common/terminal/output';
 import { withProgress } from '../../common/terminal/progress';
 
@@ -54,10 +55,7 @@ export function doctorCommand(): Command {
         .default(MINUTE, '1m'),
     );
   return withStackOptions(command)
-    .addHelpText(
-      'after',
-      examples(['After a deploy', 'doctor'], ['Prove the way from an alarm to whoever is on call', 'doctor --page']),
-    )
+    .examples(['After a deploy', 'doctor'], ['Prove the way from an alarm to whoever is on call', 'doctor --page'])
     .action(run);
 }
 

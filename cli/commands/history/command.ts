@@ -1,4 +1,3 @@
-import { Command } from 'commander';
 import { describePlan } from '../../../functions/reports/sentences';
 import { type Facts, type JournalEntry, readJournal } from '../../../functions/store/journal';
 import { date, exactClock } from '../../../functions/wording/figures';
@@ -8,8 +7,9 @@ import { requireKnown } from '../../common/stack/known-groups';
 import { openStack } from '../../common/stack/options';
 import { clusterIn, type ScopeOptions, withScopeOptions } from '../../common/stack/scope';
 import { paint } from '../../common/terminal/colour';
+import { Command } from '../../common/terminal/command';
 import { UsageError } from '../../common/terminal/errors';
-import { countArgument, examples } from '../../common/terminal/options';
+import { countArgument } from '../../common/terminal/options';
 import { printResult } from '../../common/terminal/output';
 
 interface HistoryOptions extends ScopeOptions {
@@ -22,12 +22,9 @@ export function historyCommand(): Command {
     .description('Lists the latest decisions, steps and outcomes, oldest first. They are kept for 90 days.')
     .option('--limit <count>', 'how many entries', countArgument, 50);
   return withScopeOptions(command, 'optional')
-    .addHelpText(
-      'after',
-      examples(
-        ['What has Lagwarden been doing?', 'history'],
-        ['Every range that was skipped for one group', 'history --group clickstream --limit 1000 --json'],
-      ),
+    .examples(
+      ['What has Lagwarden been doing?', 'history'],
+      ['Every range that was skipped for one group', 'history --group clickstream --limit 1000 --json'],
     )
     .action(run);
 }

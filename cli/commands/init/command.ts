@@ -1,5 +1,4 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { Command } from 'commander';
 import { show } from '../../../functions/fields/problems';
 import { NAME, NAME_FIX } from '../../../functions/fields/readers';
 import type { Connection } from '../../../functions/kafka/connection';
@@ -8,8 +7,9 @@ import { MINUTE } from '../../../functions/model/time';
 import { plural } from '../../../functions/wording/figures';
 import { printable, shellCommand } from '../../../functions/wording/quoting';
 import { connectionFrom, type KafkaOptions, withKafkaOptions } from '../../common/kafka/options';
+import { Command } from '../../common/terminal/command';
 import { UsageError } from '../../common/terminal/errors';
-import { DEFAULT_CONFIG_FILE, examples } from '../../common/terminal/options';
+import { DEFAULT_CONFIG_FILE } from '../../common/terminal/options';
 import { printResult, warn } from '../../common/terminal/output';
 import { withProgress } from '../../common/terminal/progress';
 import { starterConfig } from './starter';
@@ -31,12 +31,9 @@ export function initCommand(): Command {
     .option('--cluster <name>', 'what to call the cluster', 'main')
     .option('-o, --output <file>', 'where to write it, or - to print it', DEFAULT_CONFIG_FILE)
     .option('--force', 'replace the file if it exists')
-    .addHelpText(
-      'after',
-      examples(
-        ['A local broker', 'init --bootstrap localhost:9092'],
-        ['A cluster that needs a login', 'init --command-config client.properties --cluster prod --output prod.yaml'],
-      ),
+    .examples(
+      ['A local broker', 'init --bootstrap localhost:9092'],
+      ['A cluster that needs a login', 'init --command-config client.properties --cluster prod --output prod.yaml'],
     )
     .action(run);
 }

@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Option } from 'commander';
 import { formatDuration } from '../../../functions/fields/quantities';
 import type { Pause } from '../../../functions/model/ledger';
 import { DAY, HOUR } from '../../../functions/model/time';
@@ -11,8 +11,9 @@ import { pauseJson } from '../../common/overview/status-json';
 import { openStack, stackArguments } from '../../common/stack/options';
 import { reasonOption } from '../../common/stack/reason';
 import { type ScopeOptions, scopeArguments, withScopeOptions } from '../../common/stack/scope';
+import { Command } from '../../common/terminal/command';
 import { endWithFinding, UsageError } from '../../common/terminal/errors';
-import { durationArgument, examples } from '../../common/terminal/options';
+import { durationArgument } from '../../common/terminal/options';
 import { printResult, warn } from '../../common/terminal/output';
 import { pauseScopeIn } from './scope';
 
@@ -35,13 +36,10 @@ export function pauseCommand(): Command {
     .addOption(new Option('--for <duration>', 'how long').argParser(durationArgument).default(HOUR, '1h'))
     .addOption(reasonOption());
   return withScopeOptions(command, 'optional')
-    .addHelpText(
-      'after',
-      examples(
-        ['Everything, for an hour', "pause --reason 'database failover'"],
-        ['One group, overnight', "pause --group billing --for 10h --reason 'planned backfill'"],
-        ["All of a team's groups", "pause --group 'search-*' --reason 'reindexing'"],
-      ),
+    .examples(
+      ['Everything, for an hour', "pause --reason 'database failover'"],
+      ['One group, overnight', "pause --group billing --for 10h --reason 'planned backfill'"],
+      ["All of a team's groups", "pause --group 'search-*' --reason 'reindexing'"],
     )
     .action(run);
 }

@@ -1,4 +1,3 @@
-import { Command } from 'commander';
 import { MOVING_OFFSETS } from '../../../functions/actions';
 import { splitList } from '../../../functions/fields/brokers';
 import { alternatives } from '../../../functions/fields/problems';
@@ -7,8 +6,9 @@ import { oneGroup } from '../../common/stack/known-groups';
 import { askRemediator } from '../../common/stack/manual';
 import { openStack } from '../../common/stack/options';
 import { type GroupOptions, withScopeOptions } from '../../common/stack/scope';
+import { Command } from '../../common/terminal/command';
 import { UsageError } from '../../common/terminal/errors';
-import { choiceArgument, countArgument, examples } from '../../common/terminal/options';
+import { choiceArgument, countArgument } from '../../common/terminal/options';
 
 interface RemediateOptions extends GroupOptions {
   readonly action?: ActionType;
@@ -41,12 +41,9 @@ export function remediateCommand(): Command {
     .option('--incident <id>', "approve a page's plan: refuse unless this incident is open and the plan still holds")
     .option('--execute', 'carry it out; without this nothing changes');
   return withScopeOptions(command, 'required')
-    .addHelpText(
-      'after',
-      examples(
-        ['What would the policy do now?', 'remediate --group billing'],
-        ['Scale to eight tasks', 'remediate --group billing --action scale --tasks 8 --execute'],
-      ),
+    .examples(
+      ['What would the policy do now?', 'remediate --group billing'],
+      ['Scale to eight tasks', 'remediate --group billing --action scale --tasks 8 --execute'],
     )
     .action(run);
 }

@@ -1,11 +1,11 @@
-import { Command } from 'commander';
 import { readConfigFile } from '../../../functions/config/file';
 import { median } from '../../../functions/diagnosis/growth';
 import type { Config } from '../../../functions/model/config';
 import { DryRun } from '../../../functions/remediation/dry-run';
 import { duration } from '../../../functions/wording/figures';
+import { Command } from '../../common/terminal/command';
 import { UsageError } from '../../common/terminal/errors';
-import { configOption, examples } from '../../common/terminal/options';
+import { configOption } from '../../common/terminal/options';
 import { type OutputOptions, print, printJson, warn } from '../../common/terminal/output';
 import { answerTo } from '../../common/traces/answer';
 import { readTrace } from '../../common/traces/read';
@@ -17,12 +17,9 @@ export function replayCommand(): Command {
     .description('Shows what a configuration would have said and done over a trace. It touches nothing.')
     .argument('<trace>', 'a file of JSON Lines, as `watch --record` writes, or - for standard input')
     .addOption(configOption())
-    .addHelpText(
-      'after',
-      examples(
-        ['A timeline of pages and actions', 'replay last-night.jsonl --config lagwarden.yaml'],
-        ['One line of JSON for each line of the trace', 'replay - --json < last-night.jsonl'],
-      ),
+    .examples(
+      ['A timeline of pages and actions', 'replay last-night.jsonl --config lagwarden.yaml'],
+      ['One line of JSON for each line of the trace', 'replay - --json < last-night.jsonl'],
     )
     .action(replay);
 }

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { Command, Option } from 'commander';
+import { Option } from 'commander';
 import { readConfigFile } from '../../../functions/config/file';
 import { show } from '../../../functions/fields/problems';
 import { type Report, reportHtml } from '../../../functions/reports/html/report';
@@ -8,8 +8,9 @@ import { plural } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
 import { openStack, type StackOptions } from '../../common/stack/options';
 import { withScopeOptions } from '../../common/stack/scope';
+import { Command } from '../../common/terminal/command';
 import { endWithFinding, UsageError } from '../../common/terminal/errors';
-import { configOption, countArgument, examples } from '../../common/terminal/options';
+import { configOption, countArgument } from '../../common/terminal/options';
 import { printResult, warn } from '../../common/terminal/output';
 import { withProgress } from '../../common/terminal/progress';
 import { type ReportSelection, stackReport } from './stack-report';
@@ -37,13 +38,10 @@ export function reportCommand(): Command {
     .addOption(configOption())
     .option('--limit <count>', 'how many of the latest incidents to include', countArgument, 20)
     .option('-o, --output <file>', 'the file to write', 'lagwarden-report.html')
-    .addHelpText(
-      'after',
-      examples(
-        ['Every group, and the latest incidents', 'report'],
-        ['The post-mortem of the incident that a page named', 'report --incident 7f3a9c1e -o post-mortem.html'],
-        ['What a policy would have made of a recorded night', 'report --trace night.jsonl --config lagwarden.yaml'],
-      ),
+    .examples(
+      ['Every group, and the latest incidents', 'report'],
+      ['The post-mortem of the incident that a page named', 'report --incident 7f3a9c1e -o post-mortem.html'],
+      ['What a policy would have made of a recorded night', 'report --trace night.jsonl --config lagwarden.yaml'],
     )
     .action(report);
 }

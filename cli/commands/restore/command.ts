@@ -1,4 +1,3 @@
-import { Command } from 'commander';
 import { describeRisk } from '../../../functions/diagnosis/offset-reset';
 import { isSameGroup } from '../../../functions/model/ledger';
 import type { Unreverted } from '../../../functions/model/payloads';
@@ -11,8 +10,8 @@ import { openStack, stackArguments } from '../../common/stack/options';
 import { scopeArguments, withScopeOptions } from '../../common/stack/scope';
 import type { Stack } from '../../common/stack/stack';
 import { paint, type Style } from '../../common/terminal/colour';
+import { Command } from '../../common/terminal/command';
 import { endWithFinding } from '../../common/terminal/errors';
-import { examples } from '../../common/terminal/options';
 import { printResult, warn } from '../../common/terminal/output';
 import { withProgress } from '../../common/terminal/progress';
 import { type RestoreScopeOptions, requireMatch, restoreScopeIn } from './scope';
@@ -39,13 +38,10 @@ export function restoreCommand(): Command {
       (key, keys: string[] = []) => [...keys, key],
     );
   return withScopeOptions(command, 'optional')
-    .addHelpText(
-      'after',
-      examples(
-        ['What is held?', 'restore'],
-        ["Put back one group's", 'restore --group billing --execute'],
-        ['Put it all back', 'restore --execute'],
-      ),
+    .examples(
+      ['What is held?', 'restore'],
+      ["Put back one group's", 'restore --group billing --execute'],
+      ['Put it all back', 'restore --execute'],
     )
     .action(run);
 }

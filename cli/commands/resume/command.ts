@@ -1,4 +1,3 @@
-import { Command } from 'commander';
 import type { Pause } from '../../../functions/model/ledger';
 import { describePause } from '../../../functions/reports/sentences';
 import { covers, deletePause, readPauses } from '../../../functions/store/controls';
@@ -6,8 +5,8 @@ import { printable, shellCommand } from '../../../functions/wording/quoting';
 import { pauseJson } from '../../common/overview/status-json';
 import { openStack, stackArguments } from '../../common/stack/options';
 import { clusterIn, type ScopeOptions, scopeArguments, withScopeOptions } from '../../common/stack/scope';
+import { Command } from '../../common/terminal/command';
 import { endWithFinding } from '../../common/terminal/errors';
-import { examples } from '../../common/terminal/options';
 import { printResult } from '../../common/terminal/output';
 
 export function resumeCommand(): Command {
@@ -18,10 +17,7 @@ export function resumeCommand(): Command {
         'stays, and is listed. Exits with 1 if there was no such pause, or if a wider one still covers what you named.',
     );
   return withScopeOptions(command, 'optional')
-    .addHelpText(
-      'after',
-      examples(['End the pause of everything', 'resume'], ["End one group's", 'resume --group billing']),
-    )
+    .examples(['End the pause of everything', 'resume'], ["End one group's", 'resume --group billing'])
     .action(run);
 }
 

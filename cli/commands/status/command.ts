@@ -1,12 +1,11 @@
-import { Command } from 'commander';
 import { hasFinding, readReadings, type Scope } from '../../../functions/reports/overview';
 import { scopedOverview } from '../../common/overview/scoped-overview';
 import { statusJson } from '../../common/overview/status-json';
 import { groupLines, overviewLines } from '../../common/overview/status-lines';
 import { openStack, type StackOptions } from '../../common/stack/options';
 import { withScopeOptions } from '../../common/stack/scope';
+import { Command } from '../../common/terminal/command';
 import { endWithFinding } from '../../common/terminal/errors';
-import { examples } from '../../common/terminal/options';
 import { printResult } from '../../common/terminal/output';
 import { withProgress } from '../../common/terminal/progress';
 
@@ -17,12 +16,13 @@ export function statusCommand(): Command {
       'Shows what the deployed stack last saw, with open incidents, pauses, overrides and stopped services.',
     );
   return withScopeOptions(command, 'optional')
+    .examples(
+      ['Every group, with open incidents, pauses and overrides', 'status'],
+      ['One group, with its topics, worst partitions and latest actions', 'status --group billing'],
+    )
     .addHelpText(
       'after',
-      `${examples(
-        ['Every group, with open incidents, pauses and overrides', 'status'],
-        ['One group, with its topics, worst partitions and latest actions', 'status --group billing'],
-      )}\n\nExit status: 1 if an incident is open, a service is held at zero, or anything is stale or unreadable.`,
+      '\nExit status: 1 if an incident is open, a service is held at zero, or anything is stale or unreadable.',
     )
     .action(status);
 }

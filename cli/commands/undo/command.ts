@@ -1,4 +1,3 @@
-import { Command } from 'commander';
 import { show } from '../../../functions/fields/problems';
 import type { Requester } from '../../../functions/model/ledger';
 import { readLedgers } from '../../../functions/store/ledgers';
@@ -7,7 +6,7 @@ import { oneGroup } from '../../common/stack/known-groups';
 import { askRemediator } from '../../common/stack/manual';
 import { openStack } from '../../common/stack/options';
 import { type GroupOptions, withScopeOptions } from '../../common/stack/scope';
-import { examples } from '../../common/terminal/options';
+import { Command } from '../../common/terminal/command';
 
 interface UndoOptions extends GroupOptions {
   readonly id?: string;
@@ -24,12 +23,9 @@ export function undoCommand(): Command {
     .option('--id <action>', "the skip's id, from its page or from history (default: the group's latest skip)")
     .option('--execute', 'carry it out; without this nothing changes');
   return withScopeOptions(command, 'required')
-    .addHelpText(
-      'after',
-      examples(
-        ['What would come back?', 'undo --group clickstream'],
-        ['Bring it back', 'undo --group clickstream --execute'],
-      ),
+    .examples(
+      ['What would come back?', 'undo --group clickstream'],
+      ['Bring it back', 'undo --group clickstream --execute'],
     )
     .action(run);
 }

@@ -1,10 +1,10 @@
-import { Command } from 'commander';
 import { show as quoted } from '../../../functions/fields/problems';
 import { globMatches } from '../../../functions/model/matching';
 import { hasFinding } from '../../../functions/reports/overview';
 import { withKafkaOptions } from '../../common/kafka/options';
+import { Command } from '../../common/terminal/command';
 import { endWithFinding } from '../../common/terminal/errors';
-import { countArgument, durationArgument, examples } from '../../common/terminal/options';
+import { countArgument, durationArgument } from '../../common/terminal/options';
 import { printJson, warn } from '../../common/terminal/output';
 import { answerTo } from '../../common/traces/answer';
 import { traceRecorder } from './recorder';
@@ -25,13 +25,14 @@ export function watchCommand(): Command {
     .option('--window <duration>', 'without --config, the time that evidence needs (default: 2m)', durationArgument)
     .option('--count <samples>', 'stop after so many samples (default: at Ctrl-C)', countArgument)
     .option('--record <file>', 'write the samples to a new trace, for replay and report')
+    .examples(
+      ['Every group, worst first', 'watch --bootstrap localhost:9092'],
+      ['Some groups of a cluster that needs a login', "watch --command-config client.properties --group 'billing-*'"],
+      ['What your policy would do, kept for later', 'watch --config lagwarden.yaml --record today.jsonl'],
+    )
     .addHelpText(
       'after',
-      `${examples(
-        ['Every group, worst first', 'watch --bootstrap localhost:9092'],
-        ['Some groups of a cluster that needs a login', "watch --command-config client.properties --group 'billing-*'"],
-        ['What your policy would do, kept for later', 'watch --config lagwarden.yaml --record today.jsonl'],
-      )}\n\nExit status with --count: 1 if the last sample shows an incident, something that cannot be read, or no group for a --group.`,
+      '\nExit status with --count: 1 if the last sample shows an incident, something that cannot be read, or no group for a --group.',
     )
     .action(watch);
 }

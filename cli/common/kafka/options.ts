@@ -1,8 +1,9 @@
 // How a command is told where a cluster is, in the words of Kafka's own tools.
 
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { parseBroker, splitList } from '../../../functions/fields/brokers';
 import type { Connection } from '../../../functions/kafka/connection';
+import type { Command } from '../terminal/command';
 import { UsageError } from '../terminal/errors';
 import { argumentParser } from '../terminal/options';
 import type { OutputOptions } from '../terminal/output';

@@ -68,20 +68,8 @@ export function groupLines(row: GroupRow, overview: Overview, actions: readonly 
 }
 
 function facts(row: GroupRow): [name: string, value: string][] {
-  const {
-    incident,
-    lag,
-    waiting,
-    growth,
-    secondsToDrain,
-    secondsToLoss,
-    members,
-    state,
-    service,
-    coverage,
-    rule,
-    time,
-  } = row.status;
+  const { incident, lag, waiting, growth, secondsToDrain, secondsToLoss } = row.status;
+  const { members, state, service, coverage, rule, time } = row.status;
   const age = describeAge(row.status);
   const lines: [string, (string | false | undefined)[]][] = [
     [

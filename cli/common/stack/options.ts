@@ -1,6 +1,6 @@
 // How a command is told which deployment is meant. The AWS SDK loads only once it is opened.
 
-import type { Command } from 'commander';
+import type { Command } from '../terminal/command';
 import type { OutputOptions } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import type { Stack } from './stack';

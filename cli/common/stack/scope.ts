@@ -1,11 +1,12 @@
 // Which cluster and group an operator means.
 
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { alternatives, nearest, show } from '../../../functions/fields/problems';
 import type { Config } from '../../../functions/model/config';
 import type { Requester } from '../../../functions/model/ledger';
 import { ruleFor } from '../../../functions/model/matching';
 import type { PauseScope } from '../../../functions/store/controls';
+import type { Command } from '../terminal/command';
 import { UsageError } from '../terminal/errors';
 import { type StackOptions, withStackOptions } from './options';
 

@@ -25,15 +25,8 @@ export class Stack {
     this.table = new DynamoTable(awsClient(DynamoDBClient, aws), locator.table);
   }
 
-  static async find({
-    stack,
-    profile,
-    region = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION,
-  }: {
-    stack?: string;
-    profile?: string;
-    region?: string;
-  }): Promise<Stack> {
+  static async find(wanted: { stack?: string; profile?: string; region?: string }): Promise<Stack> {
+    const { stack, profile, region = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION } = wanted;
     // Its notice about future Node versions is for those who install the SDK. Ours is bundled.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
     const aws = { ...(profile && { profile }), ...(region && { region }) };

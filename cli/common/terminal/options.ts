@@ -10,11 +10,6 @@ export function configOption(): Option {
   return new Option('-c, --config <file>', 'the configuration, as YAML or JSON').default(DEFAULT_CONFIG_FILE);
 }
 
-/** For `addHelpText('after', ...)`. Each example is what it does, then the words after `lagwarden`. */
-export function examples(...pairs: readonly (readonly [purpose: string, command: string])[]): string {
-  return `\nExamples:\n${pairs.map(([purpose, command]) => `  # ${purpose}\n  lagwarden ${command}`).join('\n\n')}`;
-}
-
 /** Makes an option's parser from a reader that throws `Unreadable`. */
 export function argumentParser<T>(read: (text: string) => T, fix: string): (text: string) => T {
   return (text) => {

@@ -19,14 +19,7 @@ import {
   verify,
 } from '../../remediation/shared-steps/move-offsets';
 import { clusterOf, firstSince, isEmpty, readGroup, readWhole } from '../../remediation/shared-steps/readings';
-import {
-  commitsOf,
-  prepareStop,
-  requireStopped,
-  revertChange,
-  stopSteps,
-  whenDrained,
-} from '../../remediation/shared-steps/stop';
+import { commitsOf, prepareStop, requireStopped, revertChange } from '../../remediation/shared-steps/stop';
 import { changedByOthers, requireRuns } from '../../remediation/shared-steps/target-checks';
 import { isSet } from '../../targets/target';
 import { plural } from '../../wording/figures';
@@ -55,18 +48,15 @@ export const catchUpSteps: Action<PlanOf<'catchUp'>> = {
   },
   first: 'hold',
   steps: {
-    ...stopSteps,
-    drain: (run) =>
-      whenDrained(run, [], async ({ subject, snapshot, group }) => {
-        const ranges = await rangesToHandOver(subject, run.record.plan, snapshot, group);
-        const sentence = `The group is empty and its commits stand still. The standby will read ${extent(ranges)}.`;
-        return { to: 'seed', sentence, ranges, progress: { planned: ranges } };
-      }),
+    ...moveSteps(async (run, { subject, snapshot, group }) => {
+      const ranges = await rangesToHandOver(subject, run.record.plan, snapshot, group);
+      const sentence = `The group is empty and its commits stand still. The standby will read ${extent(ranges)}.`;
+      return { to: 'seed', sentence, ranges, progress: { planned: ranges } };
+    }),
     seed,
     lend: recordOverride,
     'start-standby': startStandby,
     'await-standby': awaitStandby,
-    ...moveSteps,
     resume,
   },
 };

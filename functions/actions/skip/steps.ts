@@ -7,7 +7,7 @@ import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action } from '../../remediation/runner/run';
 import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
 import { clusterOf, firstSince, readGroup } from '../../remediation/shared-steps/readings';
-import { prepareStop, stopSteps, whenDrained } from '../../remediation/shared-steps/stop';
+import { prepareStop } from '../../remediation/shared-steps/stop';
 
 export const skipSteps: Action<PlanOf<'skip'>> = {
   async prepare(subject, order) {
@@ -17,13 +17,10 @@ export const skipSteps: Action<PlanOf<'skip'>> = {
   },
   first: 'hold',
   steps: {
-    ...stopSteps,
-    drain: (run) =>
-      whenDrained(run, [], async ({ subject, snapshot, group }) => {
-        const ranges = await rangesToDrop(subject, run.record.plan, snapshot, group, run.record.startedAt);
-        return toCommit(ranges, `The group is empty and its commits stand still. It will drop ${extent(ranges)}.`);
-      }),
-    ...moveSteps,
+    ...moveSteps(async (run, { subject, snapshot, group }) => {
+      const ranges = await rangesToDrop(subject, run.record.plan, snapshot, group, run.record.startedAt);
+      return toCommit(ranges, `The group is empty and its commits stand still. It will drop ${extent(ranges)}.`);
+    }),
     resume: (run) => verify(run, (ranges) => ({ reason: 'skipped', sentence: `Skipped ${extent(ranges)}.` })),
   },
 };

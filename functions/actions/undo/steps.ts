@@ -8,7 +8,7 @@ import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action } from '../../remediation/runner/run';
 import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
 import { readGroup } from '../../remediation/shared-steps/readings';
-import { prepareStop, stopSteps, whenDrained } from '../../remediation/shared-steps/stop';
+import { prepareStop } from '../../remediation/shared-steps/stop';
 import { readJournal } from '../../store/journal';
 
 export const undoSteps: Action<PlanOf<'undo'>> = {
@@ -19,13 +19,10 @@ export const undoSteps: Action<PlanOf<'undo'>> = {
   },
   first: 'hold',
   steps: {
-    ...stopSteps,
-    drain: (run) =>
-      whenDrained(run, [], async ({ subject, snapshot, group }) => {
-        const ranges = rewinds(await droppedBy(subject, run.record.plan.action), snapshot, group);
-        return toCommit(ranges, `The group is empty and its commits stand still. It will go back ${extent(ranges)}.`);
-      }),
-    ...moveSteps,
+    ...moveSteps(async (run, { subject, snapshot, group }) => {
+      const ranges = rewinds(await droppedBy(subject, run.record.plan.action), snapshot, group);
+      return toCommit(ranges, `The group is empty and its commits stand still. It will go back ${extent(ranges)}.`);
+    }),
     async resume(run) {
       const dropped = await run.look(0, (subject) => droppedBy(subject, run.record.plan.action));
       return verify(run, (ranges) => ({

@@ -8,14 +8,8 @@ export function collect({ clusters, ledgers }: PagerInput, logs: readonly Stored
   const candidates = new Map<string, Candidate>();
   const keyOf = ({ cluster, group }: Subject) => JSON.stringify([cluster, group]);
   const candidate = ({ cluster, group }: Subject): Candidate => {
-    const key = keyOf({ cluster, group });
-    const found = candidates.get(key) ?? {
-      subject: { cluster, group },
-      closed: [],
-      actions: [],
-      costly: [],
-      overrides: [],
-    };
+    const [key, subject] = [keyOf({ cluster, group }), { cluster, group }];
+    const found = candidates.get(key) ?? { subject, closed: [], actions: [], costly: [], overrides: [] };
     candidates.set(key, found);
     return found;
   };

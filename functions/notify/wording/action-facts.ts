@@ -56,6 +56,7 @@ export function restartsBy(actions: readonly ActionRecord[], time: number): Acti
 export function unrevertedFacts(view: GroupView, blockedSince: number | undefined): Fact[] {
   const [override] = revertible(view);
   const overdue = override && view.revertCheck?.obstacle && blockedSince && view.now - blockedSince > holdMs(view);
+  const blocked = { key: `return:${blockedSince}`, urgency: 'page' } as const;
   return [
     ...stuckActions(view).map((action): Fact => {
       const what = isStopped(action, view) ? 'has not been started again' : 'may have been left changed';
@@ -68,16 +69,7 @@ export function unrevertedFacts(view: GroupView, blockedSince: number | undefine
         headline: `the standby has stalled with ${plural(remaining, 'record')} unread`,
       }),
     ),
-    ...(overdue
-      ? [
-          {
-            key: `return:${blockedSince}`,
-            urgency: 'page',
-            headline: `${override.on} has not been put back`,
-            override,
-          } as const,
-        ]
-      : []),
+    ...(overdue ? [{ ...blocked, headline: `${override.on} has not been put back`, override }] : []),
   ];
 }
 

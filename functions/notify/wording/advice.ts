@@ -97,10 +97,10 @@ function steps(diagnosis: Diagnosis, status: GroupStatus, commands: Commands): P
       );
     case 'offsets-lost':
       return [
-        {
-          text: 'Set the offsets by hand before any consumer starts: auto.offset.reset would skip or replay everything.',
-        },
-        { text: 'If the group was retired on purpose, close the incident.', command: commands.close() },
+        ...say(
+          'Set the offsets by hand before any consumer starts: auto.offset.reset would skip or replay everything.',
+        ),
+        ifRetired(commands),
       ];
     case 'unknown':
       return [{ text: 'Find out why the group cannot be read.', command: commands.doctor() }];
@@ -123,14 +123,12 @@ function withoutConsumers({ service }: GroupStatus, commands: Commands): PageSte
         : 'The tasks run but have not joined the group. Read their logs for connection and login errors.',
     );
   }
-  return [
-    {
-      text: service
-        ? 'Someone set the service to zero tasks. Start it again, unless that was meant.'
-        : 'Start the consumers.',
-    },
-    { text: 'If the group was retired on purpose, close the incident.', command: commands.close() },
-  ];
+  const stopped = 'Someone set the service to zero tasks. Start it again, unless that was meant.';
+  return [...say(service ? stopped : 'Start the consumers.'), ifRetired(commands)];
+}
+
+function ifRetired(commands: Commands): PageStep {
+  return { text: 'If the group was retired on purpose, close the incident.', command: commands.close() };
 }
 
 function say(...texts: string[]): PageStep[] {

@@ -157,16 +157,8 @@ function worstPartitions({ partitions }: GroupStatus): string[] {
     .map(partitionLine);
 }
 
-function partitionLine({
-  topic,
-  partition,
-  lag,
-  committed,
-  stillSince,
-  input,
-  output,
-  member,
-}: PartitionStatus): string {
+function partitionLine(status: PartitionStatus): string {
+  const { topic, partition, lag, committed, stillSince, input, output, member } = status;
   const facts = [
     `${count(lag)} behind`,
     stillSince !== undefined && committed !== null && `at offset ${committed} since ${clock(stillSince)}`,

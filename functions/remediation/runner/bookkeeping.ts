@@ -36,16 +36,10 @@ export function advanced(item: LedgerItem, next: Next, now: number): LedgerItem 
   const finished = 'outcome' in next ? { at: now, outcome: next.outcome, reason: next.reason, sentence } : undefined;
   const updated: ActionRecord = { ...action, ...next.record, failure: undefined, finished };
   const common = { ...entryFor(action, taken, now), sentence, before, after };
+  const { ranges, lost } = updated;
   const entry: JournalEntry =
     'outcome' in next
-      ? {
-          ...common,
-          kind: 'outcome',
-          outcome: next.outcome,
-          reason: next.reason,
-          ranges: updated.ranges,
-          lost: updated.lost,
-        }
+      ? { ...common, kind: 'outcome', outcome: next.outcome, reason: next.reason, ranges, lost }
       : { ...common, kind: 'step', reason: progress.step, ranges: next.ranges };
 
   // An action that was not admitted never began, and should cost neither a cooldown nor a place in a budget.

@@ -2,6 +2,7 @@
 
 import type { CommitResult } from '../../kafka/cluster';
 import { committedOn, logOf, nameOf } from '../../model/offsets';
+import type { Plan } from '../../model/plan';
 import type { Reason, ReasonCode } from '../../model/reasons';
 import { isRefusal, Refusal, reasonFor } from '../../model/refusal';
 import type { Commit, Group, OffsetRange, Snapshot } from '../../model/snapshot';
@@ -11,15 +12,19 @@ import { recordsIn } from '../../wording/ranges';
 import type { Run, Steps } from '../runner/run';
 import { FRESH_MS, type Next, WAIT } from '../runner/step';
 import { clusterOf, isEmpty, readGroup } from './readings';
-import { RELEASE, requireStopped } from './stop';
+import type { Drained } from './stop';
+import { RELEASE, requireStopped, stopSteps, whenDrained } from './stop';
 
 /** Every range is kept in the ledger's item, and DynamoDB takes 400 KB. */
 const MAX_PARTITIONS = 2_500;
 
 type Ending = NonNullable<Progress['ending']>;
 
-/** They lie between the stop's `drain` and `release`. */
-export const moveSteps: Steps = { commit, 'read-back': readBack };
+/** The steps that stop the target, commit and start it again. `drained` leads on to `commit`, and `resume` follows. */
+export function moveSteps<P extends Plan>(drained: (run: Run<P>, drained: Drained) => Promise<Next>): Steps<P> {
+  const drain = (run: Run<P>): Promise<Next> => whenDrained(run, (empty) => drained(run, empty));
+  return { ...stopSteps, drain, commit, 'read-back': readBack };
+}
 
 export function requireMovable(ranges: readonly OffsetRange[], nothing: Reason): void {
   if (ranges.length === 0) throw new Refusal(nothing.reason, nothing.sentence);

@@ -75,16 +75,12 @@ export interface Drained {
 }
 
 /** Calls `then` once the target is stopped, the group is empty, and its commits have stood still. */
-export async function whenDrained(
-  run: Run,
-  topics: readonly string[],
-  then: (drained: Drained) => Promise<Next>,
-): Promise<Next> {
+export async function whenDrained(run: Run, then: (drained: Drained) => Promise<Next>): Promise<Next> {
   const subject = await run.proceed(run.progress.timeouts.stopMs, 'the group to be empty with its commits still');
   const state = await run.target.view();
   if (!isSet(state, run.saved('change').to) && run.elapsedMs < SETTLE_MS) return WAIT;
   requireStopped(run, state);
-  const { snapshot, group } = await readGroup(subject, topics);
+  const { snapshot, group } = await readGroup(subject);
   const seen = state.stopped && isEmpty(group) ? commitsOf(group) : undefined;
   return run.untilSteady(seen, run.saved('quietMs')) ?? then({ subject, snapshot, group });
 }
@@ -105,23 +101,10 @@ async function release(run: Run): Promise<Next> {
   if (sentence) return { ...committed, to: RELEASE, sentence };
   const outcome = await revertChange(run, run.target, change);
   if (outcome === 'pending') return WAIT;
-  const record = { heldSince: undefined };
-  if (outcome === 'yielded') {
-    return {
-      ...committed,
-      to: 'resume',
-      record,
-      sentence: "Put back what was still Lagwarden's, and left what someone had changed.",
-    };
-  }
-  return {
-    ...committed,
-    to: 'resume',
-    record,
-    sentence: 'Started the target again.',
-    before: { ...change.to },
-    after: { ...change.original },
-  };
+  const next = { ...committed, to: 'resume', record: { heldSince: undefined } };
+  if (outcome === 'yielded')
+    return { ...next, sentence: "Put back what was still Lagwarden's, and left what someone had changed." };
+  return { ...next, sentence: 'Started the target again.', before: { ...change.to }, after: { ...change.original } };
 }
 
 /** Reverts a change that may have been made only a moment ago. Nothing is owed to a target that is gone. */
