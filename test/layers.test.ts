@@ -118,3 +118,15 @@ test("the library loads exactly the package's dependencies and peers", () => {
   const packages = reach(['infra/index.ts']).filter((each) => !files.includes(each) && !each.startsWith('node:'));
   expect(packages.sort()).toEqual(Object.keys({ ...dependencies, ...peerDependencies }).sort());
 });
+
+test('outside its folder, an action is named only by its types, the two lists, the playbook and the props', () => {
+  const naming = files.filter((file) => !file.includes('/catch-up/') && /\bcatchUp\b/.test(sourceOf(file)));
+  expect(naming.sort()).toEqual([
+    'functions/actions/index.ts',
+    'functions/actions/steps.ts',
+    'functions/model/config.ts',
+    'functions/model/plan.ts',
+    'functions/policy/playbook.ts',
+    'infra/group-props.ts',
+  ]);
+});

@@ -89,7 +89,7 @@ export function fullStatus(identity: Identity, history: GroupHistory, view: View
     secondsToLoss: judgement.secondsToLoss,
     input: rounded(rates.input),
     output: rounded(rates.output),
-    // Only the policy needs this, to give tasks back.
+    // Only the policy needs this, to scale back down.
     latestInput: view.rule.target && (rounded(ratesOf(rows, () => 0, latestFrom).input) ?? undefined),
     commitEverySeconds: Math.round(view.timing.commitInterval / 1000),
     coverage: { read: rows.length, total: rows.length },

@@ -83,7 +83,7 @@ export function checkClusters(
       });
       return [
         ...brokers,
-        ...rightsFindings(cluster, rules, inspection, moved),
+        ...permissionFindings(cluster, rules, inspection, moved),
         ...(role === 'sampler' ? rules.map((rule) => ruleFinding(config, rule, snapshot, inspection)) : []),
         ...inspection.missingTopics
           .filter((topic) => moved.topics.includes(topic))
@@ -113,7 +113,7 @@ function movedBy(config: Config, rules: readonly Rule[], snapshot: Snapshot): Re
   return moved;
 }
 
-function rightsFindings(
+function permissionFindings(
   cluster: ClusterConfig,
   rules: readonly Rule[],
   { permissions }: Inspection,

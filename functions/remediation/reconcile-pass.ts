@@ -1,4 +1,4 @@
-// One look at everything: carry on what is unfinished, return what is due, decide for each group in trouble, page.
+// One look at everything: carry on what is unfinished, revert what is due, decide for each group in trouble, page.
 
 import pLimit from 'p-limit';
 import type { Rule } from '../model/config';

@@ -107,7 +107,7 @@ export class ReconcileState {
       return reading(await target.view());
     } catch (error) {
       this.deps.warn(`The target ${targetKey(config)} could not be read`, error);
-      // Giving tasks back may not need the API that failed.
+      // A revert may not need the API that failed.
       const enough = applied && (await target.view(applied).then(reading, () => undefined));
       return { ...enough, targetError: failureOf(error) };
     }

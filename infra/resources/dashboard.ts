@@ -28,7 +28,7 @@ export interface OverviewProps {
   readonly remediator: IFunction;
 }
 
-export class DashboardProps extends Construct {
+export class OverviewDashboard extends Construct {
   constructor(scope: Construct, id: string, { name, config, widget, remediator }: OverviewProps) {
     super(scope, id);
     const ruleAlarms = config.groups.flatMap((rule) => Object.values(ruleAlarmPlans(config, rule)));

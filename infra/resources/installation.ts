@@ -24,7 +24,7 @@ import type { IWatchedGroup } from '../watched-group';
 import { showActingRules } from './acting-rules';
 import { alarmStackFor, createAlarm, metricOf } from './alarms';
 import { bundleFolder } from './bundles';
-import { DashboardProps } from './dashboard';
+import { OverviewDashboard } from './dashboard';
 import { DeployGuard } from './deploy-guard';
 import { Handler } from './handler';
 import type { Network } from './network';
@@ -113,7 +113,7 @@ export class Installation {
     const dashboardName = `${config.name}-${stack.region}`;
     topics.letCloudWatchPublish();
     const guard = new DeployGuard(scope, 'Guard', { config, rules, values, stack: this.describe(dashboardName) });
-    const overview = new DashboardProps(scope, 'Overview', {
+    const overview = new OverviewDashboard(scope, 'Overview', {
       name: dashboardName,
       config,
       widget: widget.function,

@@ -86,7 +86,7 @@ async function run(options: RestoreOptions): Promise<void> {
   if (execute && held.length > 0) endWithFinding();
 }
 
-/** A restore does not read Kafka, so only the last sample can tell that giving tasks back may cost records. */
+/** A restore does not read Kafka, so only the last sample can tell that scaling back down may cost records. */
 async function warnOfResets({ table }: Stack, scope: RestoreScope): Promise<void> {
   // A sample that cannot be read must not keep a service stopped.
   const [shards, ledgers] = await Promise.all([readStatuses(table).catch(() => []), readLedgers(table)]);

@@ -10,7 +10,7 @@ export function configOption(): Option {
   return new Option('-c, --config <file>', 'the configuration, as YAML or JSON').default(DEFAULT_CONFIG_FILE);
 }
 
-/** Makes an option's parser from a reader that throws `Unreadable`. */
+/** Makes an option's parser from a reader that throws `ParseError`. */
 export function argumentParser<T>(read: (text: string) => T, fix: string): (text: string) => T {
   return (text) => {
     try {

@@ -48,7 +48,7 @@ export const ecs: TargetKind<TargetOf<'ecs'>> = {
         },
         reason: "raise a service's minimum, or suspend its scaling while it is stopped",
         wildcard:
-          "A scalable target's ARN holds an opaque id. Auto Scaling also checks the caller's right to update the service, which is granted by name.",
+          "A scalable target's ARN holds an opaque id. Auto Scaling also checks the caller's permission to update the service, which is granted by name.",
       } as Grant,
       {
         // Auto Scaling tries these in the caller's name, and refuses the change if one is denied.
