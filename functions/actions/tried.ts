@@ -27,6 +27,6 @@ export function triedInIncident<Type extends Plan['type']>(situation: Situation,
 }
 
 /** A person is asking of their own accord, and not approving a page's plan, which holds only while the policy's does. */
-export function isUnprompted({ request }: Situation): boolean {
+export function isAskedByHand({ request }: Situation): boolean {
   return request !== undefined && request.approval?.incident === undefined;
 }

@@ -233,7 +233,11 @@ export function configSchema(): Field<Written> {
     ),
     vpc: optional(vpc, 'Where the functions run.', 'outside any VPC'),
     metricNamespace: setting(id.namespace, 'The CloudWatch namespace.', 'Lagwarden'),
-    logRetentionDays: setting(count(1, 3653), 'One of the periods that CloudWatch Logs offers.', 30),
+    logRetentionDays: setting(
+      count(1, 3653),
+      "How long the functions' logs are kept: a period that CloudWatch Logs offers.",
+      30,
+    ),
   };
   return section(top, 'Write a mapping with clusters and groups.');
 }

@@ -3,7 +3,7 @@
 //   update:  BeforeUpdate -> policies -> functions -> Rules -> schedules, alarms -> BeforeDelete
 //   delete:  the same, from right to left
 //
-// So whichever way it runs, every stop and override is reverted while the remediator still has its old permissions and its old rules.
+// So every stop and override is reverted while the remediator still has its old permissions and rules.
 // From then until the new rules are stored, a fence keeps the old ones from acting on the same targets again.
 // Open incidents are closed at the same point on the channels that go, once nothing is left that could refuse.
 

@@ -1,5 +1,5 @@
-// Every number that decides a diagnosis, a size or a revert. A name ends in its unit: the rule's windows (ten minutes
-// by default), samples, commit intervals, a share of something or a ratio to it. "Tuned" means tuned on the drill.
+// The numbers that decide a diagnosis, a size or a revert. A name ends in its unit: the rule's windows (ten minutes by
+// default), samples, commit intervals, a share or a ratio. "Tuned" means tuned on the simulated incidents of test/drill.
 
 import { DAY, MINUTE } from '../model/time';
 
@@ -36,7 +36,7 @@ export const BASELINE = {
   watchedWindows: 1.8, // Usual ages need nearly two windows of samples.
   earlierWindows: 0.9, // They come from the window before last, allowing for a late sample.
   leastFreshSamples: 3, // A quiet topic shows nothing of how the group commits.
-  mostQuietSamples: 2, // The same.
+  mostQuietSamples: 2, // Nor does a window in which more samples than this had no commit.
   ageRatio: 2, // An age that climbs because commits and samples drift never doubles within a window.
   memberlessCommits: 2, // One commit with no member may be an operator's reset. Two are a consumer's.
 } as const;
@@ -63,8 +63,8 @@ export const THROUGHPUT = {
   drainShare: 0.05, // Of the input: a smaller net drain is within the noise of both rates.
   slowedShare: 0.7, // Of the usual output: below this the consumers have slowed, whatever the input did. Tuned.
   slightlySlowedShare: 0.95, // Below this they have, if output fell by more than input rose. Tuned.
-  hotRatio: 1.5, // A partition's input to its topic's median. Tuned.
-  hotShare: 0.95, // Of all that its member reads. Tuned.
+  hotRatio: 1.5, // A partition is hot if its input is this many times its topic's median... Tuned.
+  hotShare: 0.95, // ...and also at least this share of all that its member reads. Tuned.
   overloadRatio: 1.05, // Input to output, clear of the noise of both.
   inputRoseRatio: 1.1, // Input to the usual input, from which a page mentions it.
 } as const;
@@ -79,9 +79,9 @@ export const RETENTION = {
 
 /** How well the age of a record is known. */
 export const PROBE = {
-  toleranceShare: 0.02, // Of the age. Old samples are thinned to this, and a wider doubt is probed.
+  toleranceShare: 0.02, // Of the age. Old samples are thinned to this, and a wider error is probed.
   pastShare: 0.4, // Of the tolerance: aimed so far past the estimate, two probes settle a steady topic.
-  marginShare: 0.25, // Of the doubt: any probe removes at least this much.
+  marginShare: 0.25, // Of the possible error: any probe removes at least this much.
 } as const;
 
 export const OUTAGE = {

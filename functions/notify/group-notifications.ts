@@ -19,7 +19,7 @@ const REVERT_BLOCKED = 'return:blocked';
 const WAITING = 'waiting';
 
 /** How much a loss must have grown to be paged again at once, to be paged after half a window, and to get a notice. */
-const GROWTH = { sharp: 10, large: 2, notable: 1.25 } as const;
+const LOSS_GROWTH = { sharp: 10, large: 2, notable: 1.25 } as const;
 
 const QUIET: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
 
@@ -146,9 +146,9 @@ function lossFacts({ now, rule }: GroupView, incident: Incident, told: ReadonlyM
   const [wasTold = records] = sizeIn(last[0]);
   const due = now - last[1] >= (rule?.windowMs ?? 0) / 2;
   const headline = 'more unread records have been lost';
-  if (topics > topicsPaged || records >= wasPaged * (due ? GROWTH.large : GROWTH.sharp))
+  if (topics > topicsPaged || records >= wasPaged * (due ? LOSS_GROWTH.large : LOSS_GROWTH.sharp))
     return [{ key, urgency: 'page', headline }];
-  return due && records >= wasTold * GROWTH.notable ? [{ key: `${key}:notice`, urgency: 'notice', headline }] : [];
+  return due && records >= wasTold * LOSS_GROWTH.notable ? [{ key: `${key}:notice`, urgency: 'notice', headline }] : [];
 }
 
 function dataFacts(
@@ -215,7 +215,7 @@ function decisionFacts(
   return [{ key: `${id}:refused:${tried}`, urgency, headline, pending: pending(status, rule) }];
 }
 
-/** It waits a little for a time to finish. */
+/** The notice waits half a window for an estimate of when the backlog will be read. */
 function rewindFact(status: GroupStatus, rule: Rule): Fact {
   const early = status.secondsToDrain === null && pending(status, rule);
   return { key: 'rewind', urgency: 'notice', headline: `offsets were moved back${finishing(status)}`, pending: early };

@@ -1,7 +1,7 @@
 // The policy: the gentlest enabled action that fits the diagnosis, then a check of its effect, then the next.
 
 import { definitionOf, needsOf } from '../actions';
-import { isUnprompted, triedInIncident } from '../actions/tried';
+import { isAskedByHand, triedInIncident } from '../actions/tried';
 import type { ActionType, SettingsOf } from '../model/config';
 import { type Decision, lacking, type Option, type PassedOver, type Situation } from '../model/decision';
 import { isDone } from '../model/ledger';
@@ -16,7 +16,7 @@ export function decide(situation: Situation): Decision {
   const { status, rule, request } = situation;
   if (request?.action) return decideRequest(situation, request.action);
 
-  // An override goes back without an alarm, a budget or a cooldown, and in spite of a pause.
+  // An override is reverted without an alarm, a budget or a cooldown, and in spite of a pause.
   const changed = externalChange(situation);
   const override = changed ?? dueRevert(situation);
   if (override?.plan) {
@@ -115,7 +115,7 @@ function decideRequest(situation: Situation, action: ActionType): Decision {
 
 /** An approval holds only while the policy would still ask for it. One sample that it cannot judge changes nothing. */
 function superseded(situation: Situation, approved: Plan): Reason | undefined {
-  if (isUnprompted(situation)) return undefined;
+  if (isAskedByHand(situation)) return undefined;
   const { plan, reason, sentence } = decide({ ...situation, request: undefined, alarm: true });
   const topics = plan && 'topics' in plan ? plan.topics : [];
   const same =

@@ -2,7 +2,7 @@
 
 import { MOVING_OFFSETS } from '../actions';
 import { isUnsampled, tasksMissing } from '../actions/scale/readiness';
-import { isUnprompted, tried, triedInIncident } from '../actions/tried';
+import { isAskedByHand, tried, triedInIncident } from '../actions/tried';
 import { type Disruption, describeExpiry, describeRisk, longestStopMs } from '../diagnosis/offset-reset';
 import { EVIDENCE } from '../diagnosis/thresholds';
 import type { ActionLimits, ActionType } from '../model/config';
@@ -88,7 +88,7 @@ export function stopTimedOut(situation: Situation): Reason | undefined {
   const stops = MOVING_OFFSETS.flatMap((type) => triedInIncident(situation, type));
   // A stop that cost records says so in place of any other reason.
   const late = stops.find(({ finished }) => finished?.reason === 'timed-out' || finished?.reason === 'records-at-risk');
-  if (!late || isUnprompted(situation)) return undefined;
+  if (!late || isAskedByHand(situation)) return undefined;
   return {
     reason: 'stop-timed-out',
     sentence: `The target is not stopped again in this incident, after the ${late.plan.type} of ${clock(late.startedAt)}. ${late.finished?.sentence}`,

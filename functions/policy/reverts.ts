@@ -1,4 +1,4 @@
-// When an override goes back: because it did not help, or because it is no longer needed.
+// When an override is reverted: because it did not help, or because it is no longer needed.
 
 import { fewest, fleetOf } from '../actions/scale/sizing';
 import { triedByGroup } from '../actions/tried';
@@ -44,7 +44,7 @@ export function externalChange(situation: Situation): Option | undefined {
   return { plan, reason: 'count-changed', sentence: `Someone else has changed ${what}. Theirs stands.` };
 }
 
-/** Why the group's override is not going back although it is due, or cannot be judged at all. An outage has its own page. */
+/** Why the group's override is not reverted although it is due, or cannot be judged. An outage has its own page. */
 export function revertObstacle(situation: Situation, decision: Decision): Reason | undefined {
   if (situation.outage || situation.status.disturbed === 'outage') return stale(situation);
   const due = decision.verdict === 'wait' && decision.plan?.type === 'return';

@@ -55,7 +55,7 @@ async function itemsIn(table: Dependencies['table'], { targets }: RestoreScope):
   return [...(await readLedgerItems(table))].filter(([key]) => targets?.includes(key) ?? true);
 }
 
-/** Each is tried once, and one that cannot be settled does not stand in the way of the other overrides. */
+/** Each action or override is tried once, and one that cannot be settled does not stand in the way of the other overrides. */
 async function restoreTarget(
   deps: Dependencies,
   seen: StoredLedger,
@@ -145,7 +145,7 @@ function nameOf(outstanding: Outstanding): string {
 }
 
 function describe(outstanding: Outstanding): string {
-  if (!('plan' in outstanding)) return `Lent: ${describeOverride(outstanding)}.`;
+  if (!('plan' in outstanding)) return `Override: ${describeOverride(outstanding)}.`;
   const hold = outstanding.heldSince === undefined ? '' : ', with the target held at zero';
   return `Under way for ${outstanding.group}: ${describePlan(outstanding.plan)}${hold}.`;
 }

@@ -34,7 +34,7 @@ export function roleGrants(config: Config, places: Places): Record<RoleKind, Gra
       {
         actions: ['lambda:InvokeFunction'],
         resources: [own('remediator')],
-        reason: 'have the remediator put back what it holds before it loses the permission to',
+        reason: 'have the remediator revert its changes while it still may',
       },
       { actions: ['cloudformation:DescribeStacks'], resources: [places.stackArn], reason: 'recognize a rollback' },
     ]),

@@ -88,6 +88,11 @@ describe('a file that cannot be read gets its cause, and its line', () => {
     ['a separator inside braces', `${CLEAN}    ceiling: { lag: 100,000 }\n`, /line 9: .*ceiling\.000 .*comma/],
     ['a Markdown fence', `\`\`\`yaml\n${CLEAN}`, 'line 1: the configuration is not valid YAML or JSON'],
     ['a // comment', `${CLEAN}  // later\n`, 'line 9: the configuration is not valid YAML or JSON'],
+    [
+      'a // comment that YAML would join to a value',
+      CLEAN.replace('größe', 'größe\n      // ours'),
+      /line 5: .*with #/,
+    ],
     ['two documents', `${CLEAN}---\n${CLEAN}`, 'line 9: the configuration has a second document.'],
     ['Latin-1', Buffer.from(CLEAN, 'latin1'), /line 5: .*is not UTF-8. Save the file as UTF-8/],
     ['binary', Buffer.from([0x50, 0x4b, 3, 4, 0, 0]), 'holds NUL bytes, so it is not text.'],

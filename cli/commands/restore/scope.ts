@@ -22,7 +22,7 @@ export async function restoreScopeIn(stack: Deployed, options: RestoreScopeOptio
   return { cluster: clusterIn((await stack.deployment()).config, undefined), group, targets };
 }
 
-/** For a restore that found nothing to revert. That reassures only about a group or a cluster that exists. */
+/** A restore that found nothing to revert may have been given a misspelt group or cluster. */
 export async function requireMatch(stack: Deployed, { cluster, group }: RestoreScope): Promise<void> {
   if (cluster === undefined) return;
   const { config } = await stack.deployment();

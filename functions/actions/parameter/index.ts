@@ -4,7 +4,7 @@ import type { Option, Situation } from '../../model/decision';
 import { isSameGroup, overrideOf, type ParameterOverride, withClaim } from '../../model/ledger';
 import { targetKey } from '../../targets';
 import type { ActionDefinition, Done } from '../definition';
-import { isUnprompted, triedInIncident } from '../tried';
+import { isAskedByHand, triedInIncident } from '../tried';
 
 type Type = ParameterOverride['kind'];
 
@@ -69,7 +69,7 @@ function planParameter(situation: Situation, type: Type, sentence: string): Opti
   if (!request?.action && holder?.borrowers.some((requester) => isSameGroup(requester, status))) {
     return { reason: 'already-applied', sentence: `Its parameter is held by the ${holder.kind}.` };
   }
-  if (!isUnprompted(situation) && !override && triedInIncident(situation, type).length > 0) {
+  if (!isAskedByHand(situation) && !override && triedInIncident(situation, type).length > 0) {
     return { reason: 'already-tried', sentence: `A ${type} was tried in this incident, and did not help.` };
   }
   return { plan: { type, output: status.output }, reason: 'set-parameter', sentence };

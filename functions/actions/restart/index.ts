@@ -1,5 +1,5 @@
 import type { ActionDefinition } from '../definition';
-import { isUnprompted, triedInIncident } from '../tried';
+import { isAskedByHand, triedInIncident } from '../tried';
 
 export const restart: ActionDefinition<'restart'> = {
   doc: 'Replace the tasks, once an incident.',
@@ -7,7 +7,7 @@ export const restart: ActionDefinition<'restart'> = {
   limits: { cooldown: '30m', perDay: 3 },
   needs: () => ['restart'],
   plan(situation) {
-    if (!isUnprompted(situation) && triedInIncident(situation, 'restart').length > 0) {
+    if (!isAskedByHand(situation) && triedInIncident(situation, 'restart').length > 0) {
       const sentence = 'The consumers were restarted in this incident, and it did not end it.';
       return { reason: 'already-restarted', sentence };
     }

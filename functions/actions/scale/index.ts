@@ -9,7 +9,7 @@ import { SECOND } from '../../model/time';
 import { isAutoScaled } from '../../targets';
 import { plural, rate } from '../../wording/figures';
 import type { ActionDefinition } from '../definition';
-import { isUnprompted, tried, triedInIncident } from '../tried';
+import { isAskedByHand, tried, triedInIncident } from '../tried';
 import { isUnsampled, tasksMissing } from './readiness';
 import { capacityOf, fleetOf, tasksToDrain } from './sizing';
 
@@ -56,7 +56,7 @@ function planScale(situation: Situation, { maxTasks, drainWithinMs }: SettingsOf
       sentence: 'The group shows no members, so more tasks would not be given partitions.',
     };
   }
-  const objection = isUnprompted(situation) ? undefined : scalingRuledOut(situation, from);
+  const objection = isAskedByHand(situation) ? undefined : scalingRuledOut(situation, from);
   if (objection) return objection;
 
   // A minimum below the number that the platform is running already would add nothing.

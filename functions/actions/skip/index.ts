@@ -9,7 +9,7 @@ import { duration, exactClock } from '../../wording/figures';
 import { listed } from '../../wording/lists';
 import { behindOn, describeBacklog } from '../backlog';
 import type { ActionDefinition } from '../definition';
-import { isUnprompted } from '../tried';
+import { isAskedByHand } from '../tried';
 
 export const skip: ActionDefinition<'skip'> = {
   doc: 'Drop the backlog of topics that tolerate it.',
@@ -39,13 +39,13 @@ function planSkip(situation: Situation, { dropTolerant, whenOlderThanMs, keepMs 
       sentence: `No topic that is behind is declared drop-tolerant (only ${dropTolerant.join(', ')}).`,
     };
   }
-  if (!isUnprompted(situation) && status.backfill) {
+  if (!isAskedByHand(situation) && status.backfill) {
     return {
       reason: 'backfill',
       sentence: "This backlog was made by moving offsets back, so it is someone's backfill.",
     };
   }
-  // Someone who asks for the policy's choice has not asked for records to be dropped early.
+  // Only a request that names `skip` may pass `whenOlderThan`.
   const limit = Math.max(request?.action ? 0 : whenOlderThanMs, keepMs) / 1000;
   const old = request?.action ? behind : behind.filter(({ late }) => (late?.seconds ?? 0) > limit);
   if (old.length === 0)
@@ -58,6 +58,7 @@ function planSkip(situation: Situation, { dropTolerant, whenOlderThanMs, keepMs 
   if (topics.length === 0) {
     return { reason: 'draining', sentence: `The backlog will be younger than ${duration(limit)} within a window.` };
   }
+  // A partition whose backlog is younger than one commit and one sample is keeping up, and is left alone.
   const spareSeconds = status.commitEverySeconds + sampleEveryMs / 1000;
   const before = request?.approval?.before;
   const kept = keepMs > 0 ? `, keeping the last ${duration(keepMs / 1000)}` : '';

@@ -1,4 +1,4 @@
-// The lease on one target. It ends only after its holder's Lambda has been ended, so two never work at once.
+// A lease lets one invocation work on a target. It outlasts that invocation, so two never work at once.
 
 import { record } from '../../store/journal';
 import { type LedgerItem, readLedgerItem, type StoredLedger, writeLedgerItem } from '../../store/ledgers';

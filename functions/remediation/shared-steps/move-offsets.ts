@@ -20,9 +20,9 @@ const MAX_PARTITIONS = 2_500;
 
 type Ending = NonNullable<Progress['ending']>;
 
-/** The steps that stop the target, commit and start it again. `drained` leads on to `commit`, and `resume` follows. */
-export function moveSteps<P extends Plan>(drained: (run: Run<P>, drained: Drained) => Promise<Next>): Steps<P> {
-  const drain = (run: Run<P>): Promise<Next> => whenDrained(run, (empty) => drained(run, empty));
+/** The steps that stop the target, commit and start it again. `whenEmpty` leads on to `commit`, and `resume` follows. */
+export function moveSteps<P extends Plan>(whenEmpty: (run: Run<P>, drained: Drained) => Promise<Next>): Steps<P> {
+  const drain = (run: Run<P>): Promise<Next> => whenDrained(run, (drained) => whenEmpty(run, drained));
   return { ...stopSteps, drain, commit, 'read-back': readBack };
 }
 
