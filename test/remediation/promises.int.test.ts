@@ -124,8 +124,8 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     { world: 'other groups have gaps' },
     {
       file: 'diagnosis/outage.ts',
-      guard: 'if (hasSilentBroker(snapshot)) return WHEN_SURE;',
-      instead: 'return WHEN_SURE;',
+      guard: 'if (hasSilentBroker(snapshot)) return OUTAGE.sureWindows;',
+      instead: 'return OUTAGE.sureWindows;',
     },
   ],
   [
