@@ -6,7 +6,7 @@ import { isUnreadable } from '../model/snapshot';
 import { readDeployment } from '../store/deployment';
 import { type StoredLedger, writeLedgerItem } from '../store/ledgers';
 import type { Dependencies } from './dependencies';
-import { readWhole } from './shared-steps/readings';
+import { readWhole } from './steps/readings';
 
 /** Brings the item's standby override up to date, if it has one. A write that loses a race is left to the next pass. */
 export async function followStandby(deps: Dependencies, item: StoredLedger): Promise<void> {

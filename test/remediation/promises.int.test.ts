@@ -55,7 +55,7 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'the offset reset risk',
     1,
     {},
-    without('remediation/shared-steps/offset-reset-risk.ts', 'if (risk) throw', 'if (false) throw'),
+    without('remediation/steps/offset-reset-risk.ts', 'if (risk) throw', 'if (false) throw'),
   ],
   [
     'refusing a stop however idle a partition with no commit is',
@@ -67,13 +67,13 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'refusing a stop that retention is about to overtake',
     1,
     { action: 'skip', world: 'retention is just behind the consumers' },
-    without('remediation/shared-steps/offset-reset-risk.ts', 'if (doomed)', 'if (false)'),
+    without('remediation/steps/offset-reset-risk.ts', 'if (doomed)', 'if (false)'),
   ],
   [
     'committing the log start before the consumers return',
     1,
     { action: 'skip', world: 'someone deletes records during a stop' },
-    without('remediation/shared-steps/stop.ts', 'await commitLogStart(run)', 'undefined'),
+    without('remediation/steps/stop.ts', 'await commitLogStart(run)', 'undefined'),
   ],
   [
     'looking at idle partitions again after a rebalance',
@@ -144,13 +144,13 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     'waiting for commits to stand still',
     2,
     { action: 'skip' },
-    without('remediation/shared-steps/stop.ts', "run.untilSteady(seen, run.saved('quietMs')) ??"),
+    without('remediation/steps/stop.ts', "run.untilSteady(seen, run.saved('quietMs')) ??"),
   ],
   [
     'looking again once the consumers run',
     2,
     { action: 'skip' },
-    without('remediation/shared-steps/move-offsets.ts', 'if (undone)', 'if (false)'),
+    without('remediation/steps/move-offsets.ts', 'if (undone)', 'if (false)'),
   ],
   [
     'putting back after a refusal',

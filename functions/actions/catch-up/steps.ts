@@ -17,10 +17,10 @@ import {
   requireMovable,
   toCommit,
   verify,
-} from '../../remediation/shared-steps/move-offsets';
-import { clusterOf, firstSince, isEmpty, readGroup, readWhole } from '../../remediation/shared-steps/readings';
-import { commitsOf, prepareStop, requireStopped, revertChange } from '../../remediation/shared-steps/stop';
-import { changedByOthers, requireRuns } from '../../remediation/shared-steps/target-checks';
+} from '../../remediation/steps/move-offsets';
+import { clusterOf, firstSince, isEmpty, readGroup, readWhole } from '../../remediation/steps/readings';
+import { commitsOf, prepareStop, requireStopped, revertChange } from '../../remediation/steps/stop';
+import { changedByOthers, requireRuns } from '../../remediation/steps/target-checks';
 import { isSet } from '../../targets/target';
 import { plural } from '../../wording/figures';
 import { handedOver } from './index';

@@ -5,8 +5,8 @@ import { isRefusal, objectionOf, Refusal, reasonFor } from '../../model/refusal'
 import { parameterClaims } from '../../remediation/runner/admission';
 import type { Action, Run } from '../../remediation/runner/run';
 import { FRESH_MS, type Next } from '../../remediation/runner/step';
-import { requireSafeToRebalance } from '../../remediation/shared-steps/offset-reset-risk';
-import { requireSteady } from '../../remediation/shared-steps/target-checks';
+import { requireSafeToRebalance } from '../../remediation/steps/offset-reset-risk';
+import { requireSteady } from '../../remediation/steps/target-checks';
 import { needsOf } from '..';
 import { replaceTasks } from '../restart/steps';
 import { parameterSet } from './index';

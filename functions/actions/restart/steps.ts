@@ -6,9 +6,9 @@ import { objectionOf } from '../../model/refusal';
 import type { Commit } from '../../model/snapshot';
 import type { Action, Run } from '../../remediation/runner/run';
 import { FRESH_MS, type Next, WAIT } from '../../remediation/runner/step';
-import { requireSafeToRestart } from '../../remediation/shared-steps/offset-reset-risk';
-import { readGroup } from '../../remediation/shared-steps/readings';
-import { requireSteady } from '../../remediation/shared-steps/target-checks';
+import { requireSafeToRestart } from '../../remediation/steps/offset-reset-risk';
+import { readGroup } from '../../remediation/steps/readings';
+import { requireSteady } from '../../remediation/steps/target-checks';
 import { plural } from '../../wording/figures';
 
 /** Enough to tell whether a restart helped, and few enough to store. */

@@ -5,9 +5,9 @@ import type { PlanOf } from '../../model/plan';
 import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
 import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action } from '../../remediation/runner/run';
-import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
-import { clusterOf, firstSince, readGroup } from '../../remediation/shared-steps/readings';
-import { prepareStop } from '../../remediation/shared-steps/stop';
+import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/steps/move-offsets';
+import { clusterOf, firstSince, readGroup } from '../../remediation/steps/readings';
+import { prepareStop } from '../../remediation/steps/stop';
 
 export const skipSteps: Action<PlanOf<'skip'>> = {
   async prepare(subject, order) {

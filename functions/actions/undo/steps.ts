@@ -6,9 +6,9 @@ import { Refusal } from '../../model/refusal';
 import type { Group, OffsetRange, Snapshot } from '../../model/snapshot';
 import type { GroupUnderRule } from '../../remediation/runner/permission';
 import type { Action } from '../../remediation/runner/run';
-import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/shared-steps/move-offsets';
-import { readGroup } from '../../remediation/shared-steps/readings';
-import { prepareStop } from '../../remediation/shared-steps/stop';
+import { extent, moveSteps, requireMovable, toCommit, verify } from '../../remediation/steps/move-offsets';
+import { readGroup } from '../../remediation/steps/readings';
+import { prepareStop } from '../../remediation/steps/stop';
 import { readJournal } from '../../store/journal';
 
 export const undoSteps: Action<PlanOf<'undo'>> = {
