@@ -142,12 +142,7 @@ export class YamlFile {
       if (node.anchor) anchored.delete(node.anchor);
       if (isMap(node)) this.checkKeys(node.items.map(({ key }) => key));
       const text = isScalar(node) && typeof node.value === 'string' ? node.value : '';
-      // YAML joins an indented line to the value above it, which would change the group that a rule matches.
-      if (
-        /(^|\s)\/[/*]/.test(text) &&
-        new Set(node.range?.slice(0, 2).map((at) => this.lines.linePos(at).line)).size > 1
-      )
-        this.refuse(startOf(node), `has the value ${show(text)} over several lines. Start a comment with #.`);
+      if (isScalar(node) && node.type === 'PLAIN') this.checkComment(text, node.range?.[0], node.range?.[1]);
       const own = { nodes: 1, bytes: Buffer.byteLength(text), words: splitList(text).length };
       const size = isCollection(node) ? node.items.reduce((sum: Size, item) => plus(sum, sizeOf(item)), own) : own;
       if (size.nodes > MAX_NODES) this.refuseSize(startOf(node));
@@ -159,6 +154,12 @@ export class YamlFile {
       return size;
     };
     sizeOf(this.document.contents);
+  }
+
+  /** YAML joins an indented line to the unquoted value above it, which would change the group that a rule matches. */
+  private checkComment(text: string, from = 0, to = 0): void {
+    if (/(^|\s)\/[/*]/.test(text) && this.lines.linePos(from).line !== this.lines.linePos(to).line)
+      this.refuse(from, `has the value ${show(text)} over several lines. Start a comment with #.`);
   }
 
   private checkKeys(keys: readonly unknown[]): void {

@@ -138,3 +138,7 @@ describe('the JSON Schema', () => {
     ['a cluster without brokers', CLEAN.replace('bootstrap: [a:9092, b:9092]', 'shards: 2')],
   ])('refuses %s', (_, content) => expect(validate(parse(content))).toBe(false));
 });
+
+test('a block scalar may hold //', () => {
+  expect(read(CLEAN.replace('größe', '>-\n      a // b')).groups[0].match).toBe('a // b');
+});
