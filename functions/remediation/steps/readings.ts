@@ -25,11 +25,8 @@ export async function readWhole(deps: Dependencies, cluster: ClusterConfig, sele
 }
 
 /** The subject's group, which must exist: a commit to a group that does not would create it. */
-export async function readGroup(
-  subject: GroupUnderRule,
-  topics: readonly string[] = [],
-): Promise<{ snapshot: Snapshot; group: Group }> {
-  const snapshot = await readWhole(subject.deps, clusterOf(subject), { named: [subject.group], topics });
+export async function readGroup(subject: GroupUnderRule): Promise<{ snapshot: Snapshot; group: Group }> {
+  const snapshot = await readWhole(subject.deps, clusterOf(subject), { named: [subject.group] });
   const group = snapshot.groups.get(subject.group);
   if (!group || group.state === 'Dead') throw new Refusal('group-missing', `Kafka has no group ${subject.group}.`);
   return { snapshot, group };
