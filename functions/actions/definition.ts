@@ -14,7 +14,10 @@ export interface ActionDefinition<Type extends ActionType> {
   /** Its own keys. Every action also takes `cooldown` and `perDay`. */
   settings(using: typeof fields): fields.Spec<Omit<SettingsOf<Type>, keyof ActionLimits>>;
   /** The defaults of those two. A cooldown is a duration as people write it, or a share of the window. */
-  readonly limits: { readonly cooldown: string | readonly [words: string, windows: number]; readonly perDay: number };
+  readonly limits: {
+    readonly cooldown: string | readonly [words: string, windows: number];
+    readonly perDay: number | readonly [words: string, derive: (settings: object) => number];
+  };
   /** It stops the consumers or drops records, which a fleet at full strength might have made needless. */
   readonly harsh?: true;
   /** For an action that moves offsets: the key that names its topics, and the refusal for any other topic. */

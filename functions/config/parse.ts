@@ -24,7 +24,8 @@ function resolved(given: Written): Config {
   const groups = written.groups.map(({ cluster = entries[0]?.[0] ?? '', ...rule }): Rule => {
     const context = { windowMs: rule.windowMs, sampleEveryMs: clusters[cluster]?.sampleEveryMs ?? sampleEveryMs };
     const { match, ...settings } = withDerived(rule, context);
-    return { id: `${cluster}/${match}`, cluster, match, pattern: /[*?]/.test(match), ...settings };
+    const chosen = typeof rule.maxTimeLagMs === 'number' && { maxTimeLagWritten: true as const };
+    return { id: `${cluster}/${match}`, cluster, match, pattern: /[*?]/.test(match), ...settings, ...chosen };
   });
   const channels = withDerived(written.channels, {});
   const others = withDerived({ watchdog, vpc }, { defaultEmails: channels.default?.emails });

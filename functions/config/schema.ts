@@ -44,7 +44,7 @@ import { targetField } from '../targets';
 const MAX_RULES = 5000;
 const MAX_SHARDS = 64;
 
-type WrittenRule = Omit<Rule, 'id' | 'pattern' | 'cluster'> & { readonly cluster?: string };
+type WrittenRule = Omit<Rule, 'id' | 'pattern' | 'cluster' | 'maxTimeLagWritten'> & { readonly cluster?: string };
 
 /** A configuration whose values have been read, before the defaults that are derived. */
 export interface Written extends Omit<Config, 'clusters' | 'groups'> {
@@ -111,13 +111,17 @@ function clusterSettings(): Spec<Omit<ClusterConfig, 'name'>> {
 function actionSetting(type: ActionType): fields.Setting<unknown> {
   const { doc, settings, limits } = definitionOf(type);
   const [{ cooldown, perDay }, between] = [limits, 'The least time between two of these on one target.'];
+  const most = 'The most of these on one target in 24 hours.';
   const spec: Spec<ActionLimits> = {
     ...settings(fields),
     cooldownMs:
       typeof cooldown === 'string'
         ? setting(duration(), between, cooldown)
         : derived(duration(), between, cooldown[0], ({ windowMs }) => Math.round(windowMs * cooldown[1])),
-    perDay: setting(count(1, 1000), 'The most of these on one target in 24 hours.', perDay),
+    perDay:
+      typeof perDay === 'number'
+        ? setting(count(1, 1000), most, perDay)
+        : derived(count(1, 1000), most, perDay[0], perDay[1]),
   };
   return optional(switchableSection(spec), doc, 'off');
 }
@@ -149,6 +153,11 @@ export function ruleSettings(): Spec<WrittenRule> {
   const actions = section<Actions>(
     Object.fromEntries(ACTION_TYPES.map((type) => [type, actionSetting(type)])) as Spec<Actions>,
   );
+  const maxTimeLag = setting(
+    duration(SECOND),
+    'A backlog that is older and is not draining is an incident. If you write it, it outranks a habit.',
+    '10m',
+  );
   const row = listOf(choice(ACTION_TYPES), 'List actions, as in [scale, skip], or write [] for none.').optional();
   const playbook = mapping(Object.fromEntries(DIAGNOSES.map((diagnosis) => [diagnosis, row])));
   return {
@@ -156,8 +165,18 @@ export function ruleSettings(): Spec<WrittenRule> {
     cluster: optional(id.clusterName, 'Required when there are several.', 'the only one'),
     growth: setting(count(1), 'Lag that rises by more than this many records in one window opens an incident.', 10_000),
     windowMs: setting(duration(SECOND, DAY), 'The time over which growth is measured: five samples to a day.', '10m'),
-    maxTimeLagMs: setting(duration(SECOND), 'A backlog that is older and is not draining is an incident.', '10m'),
-    commitEveryMs: optional(duration(SECOND), 'For consumers that commit less than twice a window.', 'learned'),
+    // As a function until the rule is resolved, the default can be told from the same value written down.
+    maxTimeLagMs: { ...maxTimeLag, fallback: () => maxTimeLag.fallback as number },
+    commitEveryMs: optional(duration(SECOND), 'The time between commits, known from the first sample.', 'learned'),
+    stallAfterMs: optional(duration(SECOND), 'How long a commit may stand still with records waiting.', 'learned'),
+    minLag: optional(count(1), 'Fewer waiting records than this open no incident, unless data is at risk.'),
+    habits: optional(flag(), 'With `false`, no schedule, delay or long commit interval is learned.', '`true`'),
+    wake: optional(
+      choice(['always', 'when-needed', 'never']),
+      '`always` pages for every incident, `when-needed` only when a person has something to do, and `never` sends notices only.',
+      '`always`',
+    ),
+    ignore: optional(flag(), 'With `true`, its groups get no incident, metric, page or action.', '`false`'),
     ceiling: optional(ceiling, 'A plain limit on lag.'),
     topics: derived(id.topics(0), 'Topics that it must read, whose offsets are never leftovers.', 'none', noItems),
     offsetReset: setting(choice(['latest', 'earliest']), "The consumers' `auto.offset.reset`.", 'latest'),

@@ -85,6 +85,8 @@ export interface OpenIncident extends Incident {
 
 export interface GroupPast extends GroupFacts {
   readonly cursors: ReadonlyMap<string, Cursors>;
+  /** Of the last 15 days, oldest first. It is the same array until one ends or expires. Absent when there is none. */
+  readonly episodes?: readonly Episode[];
   /** About two windows, oldest first. */
   readonly points: readonly Point[];
   /** Recent commits, oldest first. Kept only while the group is in trouble, which is what keeps history small. */
@@ -129,6 +131,51 @@ export interface Cursors {
   readonly movedAt: readonly number[];
   readonly seenMoving: boolean;
   readonly leftover: boolean;
+  /**
+   * By partition: how long records waited for each of its last commits, in whole seconds, newest first, at most eight.
+   * Zero is a commit within one sample, and most lists are eight zeros. Absent in a history of the first release.
+   */
+  readonly waits?: readonly (readonly number[])[];
+  readonly habits?: TopicHabits;
+}
+
+/** What is learned of how a group reads one topic. */
+export interface TopicHabits {
+  /** A commit has been seen at the very end of a log, so the consumers leave no transaction markers unread. */
+  readonly reachesEnd?: true;
+  /** A commit that was long in coming took in a single record. */
+  readonly singly?: true;
+  /** Records have been read soon after they arrived. */
+  readonly prompt?: true;
+  /** How long the consumers let each record wait on purpose. */
+  readonly delayMs?: number;
+  /** Since when commits have all come at about one age, the bounds on that age, and the extremes of input meanwhile. */
+  readonly level?: {
+    readonly since: number;
+    readonly atLeastMs: number;
+    readonly atMostMs: number;
+    readonly slowest: number;
+    readonly fastest: number;
+  };
+}
+
+export const EPISODE_KINDS = ['backlog', 'paused', 'off', 'idle', 'hiccup'] as const;
+
+/**
+ * A time for which a group was late, and from which it recovered with no help. Every number is a whole second's.
+ * `backlog`: it went on committing. `paused`: it had members, and none committed. `off`: it had none.
+ * `idle`: it had none from before the first record arrived. `hiccup`: some partitions stood still for a short while.
+ */
+export interface Episode {
+  readonly kind: (typeof EPISODE_KINDS)[number];
+  readonly start: number;
+  /** When commits moved again. For a `backlog` it is the start. */
+  readonly resumedAt: number;
+  readonly end: number;
+  /** The age that its oldest record reached. */
+  readonly peakMs: number;
+  /** The size of the habit that it belonged to, which keeps a slow worsening from being learned. Zero for none. */
+  readonly usualMs: number;
 }
 
 /** One sample of a group. */

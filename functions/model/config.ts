@@ -65,6 +65,8 @@ export interface Channel extends Destination {
 
 export type Mode = 'observe' | 'manual' | 'auto';
 
+export type Wake = 'always' | 'when-needed' | 'never';
+
 export interface Rule {
   /** `<cluster>/<match>`, so that reordering rules renames nothing. */
   readonly id: string;
@@ -76,7 +78,17 @@ export interface Rule {
   readonly growth: number;
   readonly windowMs: number;
   readonly maxTimeLagMs: number;
+  /** The user chose `maxTimeLag`, so it outranks a habit. */
+  readonly maxTimeLagWritten?: true;
   readonly commitEveryMs?: number;
+  readonly stallAfterMs?: number;
+  readonly minLag?: number;
+  /** Absent is true. */
+  readonly habits?: boolean;
+  /** Absent is `always`. */
+  readonly wake?: Wake;
+  /** Its groups are not watched at all. */
+  readonly ignore?: boolean;
   readonly ceiling?: { readonly lag: number; readonly forMs: number };
   /** Topics that the group must read: their offsets are never taken for leftovers. */
   readonly topics: readonly string[];
@@ -146,7 +158,11 @@ export interface Standby {
 }
 
 export interface Actions {
-  readonly scale?: ActionLimits & { readonly maxTasks: number; readonly drainWithinMs: number };
+  readonly scale?: ActionLimits & {
+    readonly maxTasks: number;
+    readonly drainWithinMs: number;
+    readonly early?: boolean;
+  };
   readonly restart?: ActionLimits;
   readonly boost?: ParameterAction;
   readonly catchUp?: ActionLimits & {

@@ -84,6 +84,10 @@ export interface GroupStatus {
   readonly expiry?: { readonly topic: string; readonly partition: number; readonly inMs: number };
   /** The backlog was made by moving offsets back. */
   readonly backfill: boolean;
+  /** Input has outgrown the members, on evidence that is sure enough for `scale.early`. There may be no incident yet. */
+  readonly surge?: boolean;
+  /** What has been learned of the group, in words. */
+  readonly habits?: readonly string[];
   /** Why the figures say nothing new about the group just now. */
   readonly disturbed?: 'our-action' | 'deployment' | 'outage';
   /** This sample could not be judged, so the diagnosis is an earlier sample's. Nothing starts on it. */

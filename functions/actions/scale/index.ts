@@ -15,7 +15,7 @@ import { capacityOf, fleetOf, tasksToDrain } from './sizing';
 
 export const scale: ActionDefinition<'scale'> = {
   doc: 'Add tasks, and remove them afterwards.',
-  settings: ({ count, duration, required, derived }) => ({
+  settings: ({ count, duration, flag, optional, required, derived }) => ({
     maxTasks: required(count(1, MAX_TASKS), 'The most tasks that the target may be given.'),
     drainWithinMs: derived(
       duration(SECOND),
@@ -23,8 +23,12 @@ export const scale: ActionDefinition<'scale'> = {
       'the window',
       (it) => it.windowMs,
     ),
+    early: optional(flag(), 'With `true`, scale on the first sure evidence of a surge, before any alarm.', '`false`'),
   }),
-  limits: { cooldown: ['half the window', 0.5], perDay: 12 },
+  limits: {
+    cooldown: ['half the window', 0.5],
+    perDay: ['`12`, or `48` with `early`', (it) => ('early' in it && it.early ? 48 : 12)],
+  },
   needs: () => ['scale'],
   plan: planScale,
   effect: (plan, { by, at, ledger }) => scaledUp(plan, overrideOf(ledger, 'tasks'), by, at),
