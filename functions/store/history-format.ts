@@ -13,8 +13,11 @@ interface Outline extends Pick<History, 'cluster' | 'probes'> {
     readonly id: string;
     readonly facts?: GroupFacts;
     readonly topics?: readonly string[];
+    readonly learned?: readonly Learned[];
   })[];
 }
+
+type Learned = Pick<Cursors, 'waits' | 'habits'>;
 
 const FLAGS = ['fresh', 'churned', 'rebalancing', 'troubled'] as const;
 
@@ -31,7 +34,8 @@ export function packHistory(history: History): { head: Buffer; frames: Map<strin
     if (!past) return { id, ...rest };
     const { cursors, points: _points, trail: _trail, ...facts } = past;
     writePast(numbers, past, heads);
-    return { id, ...rest, facts, topics: [...cursors.keys()] };
+    const learned = [...cursors.values()].map(({ waits, habits }) => ({ waits, habits }));
+    return { id, ...rest, facts, topics: [...cursors.keys()], learned };
   });
 
   const outline = encodeJson({
@@ -68,9 +72,13 @@ export function unpackHistory(head: Buffer, frames: ReadonlyMap<string, Buffer>)
   };
   if (ends.frames.at(-1)?.time !== outline.frames.at(-1)) throw new Error('Stored history lacks its newest frame.');
   const heads = headsOf(ends);
-  const groups = outline.groups.map(({ id, facts, topics = [], ...rest }): [string, GroupHistory] => [
+  const lists = new Map<string, readonly number[]>();
+  const shared = (list: readonly number[]): readonly number[] =>
+    lists.get(String(list)) ?? lists.set(String(list), list).get(String(list)) ?? list;
+  const withShared = ({ waits, habits }: Learned): Learned => ({ waits: waits?.map(shared), habits });
+  const groups = outline.groups.map(({ id, facts, topics = [], learned = [], ...rest }): [string, GroupHistory] => [
     id,
-    { ...rest, past: facts && readPast(numbers, facts, topics, heads) },
+    { ...rest, past: facts && readPast(numbers, facts, topics, learned.map(withShared), heads) },
   ]);
   return { ends, cluster: clusterOf(outline), probes: outline.probes, groups: new Map(groups) };
 }
@@ -177,17 +185,18 @@ function readPast(
   numbers: VarintReader,
   facts: GroupFacts,
   topics: readonly string[],
+  learned: readonly Learned[],
   heads: Map<string, bigint[]>,
 ): GroupPast {
   const cursors = new Map<string, Cursors>();
-  for (const topic of topics) {
+  for (const [index, topic] of topics.entries()) {
     const [bits, committed] = [numbers.unsigned(), readCommits(numbers, heads.get(topic))];
     let time = facts.readAt;
     const movedAt = numbers.list(() => {
       time -= numbers.signed();
       return time;
     });
-    cursors.set(topic, { committed, movedAt, seenMoving: (bits & 1) > 0, leftover: (bits & 2) > 0 });
+    cursors.set(topic, { committed, movedAt, seenMoving: (bits & 1) > 0, leftover: (bits & 2) > 0, ...learned[index] });
   }
   const points = numbers.list((): Point => {
     const [time, lag] = [facts.readAt - numbers.unsigned(), numbers.unsigned()];
