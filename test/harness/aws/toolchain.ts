@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { installed } from '../cache';
 import { run } from '../child';
-import { requirePrerequisite } from '../prerequisites';
+import { pythonPackage } from '../python';
 
 const MINISTACK = '1.5.33';
 const CFN_LINT = '1.64.0';
@@ -35,20 +35,5 @@ function nodeIn(folder: string): string {
 }
 
 async function pythonProgram(name: string, version: string): Promise<string> {
-  const folder = await installed({
-    name: `${name}-${version}`,
-    title: `${name} ${version}`,
-    async install(into, step) {
-      requirePrerequisite({
-        name: 'Python 3.10 or later, with venv,',
-        probe: ['python3', '-c', 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 10))'],
-        install: '`apt install python3-venv` or `brew install python`',
-      });
-      step('making a virtual environment');
-      await run('python3', ['-m', 'venv', into]);
-      step('downloading from PyPI');
-      await run(join(into, 'bin', 'pip'), ['install', '--disable-pip-version-check', `${name}==${version}`]);
-    },
-  });
-  return join(folder, 'bin', name);
+  return join(await pythonPackage(name, version), name);
 }

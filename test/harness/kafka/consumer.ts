@@ -1,5 +1,6 @@
 import { scratchFolder } from '../cleanup';
 import { ClientProcess, clientProgram } from './client-process';
+import { type LibrdkafkaLaunch, librdkafkaLaunch } from './librdkafka';
 import { RecordLog } from './record-log';
 import type { Properties } from './server-properties';
 import { toolArguments } from './tools';
@@ -14,9 +15,9 @@ export interface RecordAddress {
 export interface Behaviour {
   /** One member reads 1000 / perRecordMs records a second. By default records take no time. */
   perRecordMs?: number;
-  /** It processes nothing, and goes on sending heartbeats. */
+  /** It processes nothing, and goes on sending heartbeats: kafkajs for ever, the others until `max.poll.interval.ms`. */
   hung?: boolean;
-  /** A poison pill. kafkajs goes on with its other partitions; the Java client stops altogether. */
+  /** A poison pill. kafkajs goes on with its other partitions; the other clients stop altogether. */
   stuckAt?: RecordAddress | null;
   /** The process dies on reaching this record. */
   crashAt?: RecordAddress | null;
@@ -31,12 +32,12 @@ export interface ConsumerSettings extends Behaviour {
   /** `classic` by default. `consumer` is KIP-848. */
   protocol?: 'classic' | 'consumer';
   /** By default kafkajs, which is cheaper, for the classic protocol, and Kafka's own client for KIP-848. */
-  client?: 'kafkajs' | 'java';
+  client?: 'kafkajs' | 'java' | 'librdkafka';
   /** One second by default. It also commits when it is stopped cleanly. */
   commitEveryMs?: number | 'never';
   /** `earliest` by default. */
   autoOffsetReset?: 'earliest' | 'latest';
-  /** For the Java client, such as `max.poll.interval.ms`. */
+  /** For the Java client and librdkafka, such as `max.poll.interval.ms`. */
   properties?: Properties;
 }
 
@@ -44,6 +45,12 @@ export interface JavaLaunch {
   /** The arguments of `java`, up to the main class. */
   args: string[];
   folder: string;
+}
+
+/** What a consumer process is given: its settings, and how to run a client that is a program of its own. */
+export interface LaunchSettings extends ConsumerSettings {
+  java?: JavaLaunch;
+  librdkafka?: LibrdkafkaLaunch;
 }
 
 let javaFolder: string | undefined;
@@ -60,7 +67,8 @@ export async function startConsumer(settings: ConsumerSettings, processed = new 
     javaFolder ??= scratchFolder('consumers');
     java = { folder: javaFolder, args: await toolArguments('ConsoleConsumer', []) };
   }
-  const consumer = new Consumer(await clientProgram('consumer'), { ...settings, java }, processed);
+  const librdkafka = client === 'librdkafka' ? await librdkafkaLaunch() : undefined;
+  const consumer = new Consumer(await clientProgram('consumer'), { ...settings, java, librdkafka }, processed);
   await consumer.ready;
   return consumer;
 }
@@ -68,7 +76,7 @@ export async function startConsumer(settings: ConsumerSettings, processed = new 
 export class Consumer extends ClientProcess {
   constructor(
     program: string,
-    settings: ConsumerSettings & { java?: JavaLaunch },
+    settings: LaunchSettings,
     readonly processed: RecordLog,
   ) {
     super(`A consumer in ${settings.group}`, program, settings, processed);

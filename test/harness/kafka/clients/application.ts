@@ -6,6 +6,7 @@ import { report } from './messages';
 /** Time lost to a fetch or to a busy machine is made up, this much at most, so that capacity is what was asked for. */
 const MADE_UP_MS = 500;
 const SHORTEST_SLEEP_MS = 50;
+const RETRY_MS = 250;
 
 /** What a consumer does with its records, whichever client fetches them. */
 export class Application {
@@ -34,9 +35,14 @@ export class Application {
       if (ahead >= SHORTEST_SLEEP_MS) await sleep(ahead);
       report({ batch: { topic, partition, records: records.slice(0, count) } });
     }
-    // The whole process group, so that a JVM dies too, with no chance to commit.
+    // The whole process group, so that a JVM or Python dies too, with no chance to commit.
     if (count === indexOf(crashAt)) process.kill(0, 'SIGKILL');
     return count;
+  }
+
+  /** Returns once one record has been processed, as a handler does that keeps its client from polling meanwhile. */
+  async blockOn(record: RecordBatch): Promise<void> {
+    while ((await this.process(record)) === 0) await sleep(RETRY_MS);
   }
 
   /**

@@ -6,16 +6,15 @@ import { execFileSync, spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConsumerSettings, JavaLaunch } from '../consumer';
 import type { RecordBatch } from '../record-log';
 import { formatProperties, type Properties } from '../server-properties';
 import type { Application } from './application';
+import { consumerProperties } from './properties';
 
 // A named pipe holds 64 KiB. Node's own pipes are sockets, which hold much more, and its streams read ahead.
 const PADDING_BYTES = 68 * 1024;
 const LONGEST_LINE = 512;
-const RETRY_MS = 250;
 
 /** Runs a member under either protocol. The function returned has it commit and leave, which ends this process. */
 export function consumeWithJava(settings: ConsumerSettings, java: JavaLaunch, application: Application): () => void {
@@ -34,7 +33,7 @@ export function consumeWithJava(settings: ConsumerSettings, java: JavaLaunch, ap
   const args = [
     ...['--bootstrap-server', settings.bootstrap, '--group', settings.group],
     ...['--include', settings.topics.map((topic) => `\\Q${topic}\\E`).join('|')],
-    ...['--command-config', file('consumer', consumerProperties(settings, application))],
+    ...['--command-config', file('consumer', javaProperties(settings, application))],
     ...['--formatter-config', file('formatter', format)],
   ];
   const pipe = path('pipe');
@@ -51,21 +50,11 @@ export function consumeWithJava(settings: ConsumerSettings, java: JavaLaunch, ap
   };
 }
 
-function consumerProperties(settings: ConsumerSettings, application: Application): Properties {
-  const { protocol = 'classic', commitEveryMs = 1_000, autoOffsetReset = 'earliest' } = settings;
+function javaProperties(settings: ConsumerSettings, application: Application): Properties {
   return {
-    'client.id': 'consumer',
-    'group.protocol': protocol,
-    ...(protocol === 'classic' && { 'session.timeout.ms': 20_000, 'heartbeat.interval.ms': 1_500 }),
-    ...(commitEveryMs === 'never' ? { 'enable.auto.commit': false } : { 'auto.commit.interval.ms': commitEveryMs }),
-    'auto.offset.reset': autoOffsetReset,
-    'allow.auto.create.topics': false,
-    'enable.metrics.push': false,
-    'isolation.level': 'read_committed',
-    'max.partition.fetch.bytes': application.fetchBytesPerPartition,
     // It notices SIGTERM and rebalances only between polls.
     'max.poll.records': Math.min(500, Math.ceil(500 / application.perRecordMs)),
-    ...settings.properties,
+    ...consumerProperties(settings, application),
   };
 }
 
@@ -81,8 +70,7 @@ async function processRecords(output: FileHandle, application: Application): Pro
       text += chunk.toString('latin1');
     }
     const [line = '', padding = ''] = text.split('\n');
-    const record = parseRecord(line);
-    while ((await application.process(record)) === 0) await sleep(RETRY_MS);
+    await application.blockOn(parseRecord(line));
     for (let left = PADDING_BYTES - padding.length; left > 0; ) {
       const { length } = await read(left);
       if (length === 0) return;

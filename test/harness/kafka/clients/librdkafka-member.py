@@ -1,0 +1,28 @@
+# A poll loop and nothing else. It prints each record, and polls again once a line on stdin says that it was processed.
+
+import json
+import signal
+import sys
+import threading
+
+from confluent_kafka import Consumer
+
+properties, topics = map(json.loads, sys.argv[1:])
+leaving = threading.Event()
+signal.signal(signal.SIGTERM, lambda *_: leaving.set())
+
+consumer = Consumer(properties)
+consumer.subscribe(topics)
+while not leaving.is_set():
+    record = consumer.poll(0.5)
+    if record is None:
+        continue
+    if record.error():
+        print(record.error(), file=sys.stderr)
+        continue
+    records = [[record.offset(), int(record.value())]]
+    print(json.dumps({"topic": record.topic(), "partition": record.partition(), "records": records}), flush=True)
+    if not sys.stdin.readline():
+        break
+    consumer.store_offsets(record)
+consumer.close()
