@@ -126,10 +126,10 @@ function keyAttributes({ pk, sk }: Key): Attributes {
   return { pk: { S: pk }, sk: { S: sk } };
 }
 
-function itemAttributes(item: StoredItem): Attributes {
+function itemAttributes(item: Item & StoredItem): Attributes {
   return {
     ...keyAttributes(item),
-    format: { N: String(FORMAT_VERSION) },
+    format: { N: String(item.format ?? 1) },
     revision: { S: item.revision },
     body: { B: item.body },
     ...(item.expiresAt !== undefined && { expiresAt: { N: String(Math.ceil(item.expiresAt / 1000)) } }),

@@ -3,7 +3,7 @@
 
 import type { ClusterStatus } from '../model/status';
 import { HOUR } from '../model/time';
-import { packJson, unpackJson } from './compression';
+import { packColumns, unpackJson } from './compression';
 import { pointOf, type TimelinePoint } from './incident-record';
 import { type Manifest, readParts } from './manifest';
 import type { Table } from './table';
@@ -21,7 +21,7 @@ export function leadUpParts(base: Manifest, status: ClusterStatus): { write: Map
     if (gapWithout > (status.time - time) * GAP_TO_AGE) kept.push(time);
   }
   const points = status.groups.map((group) => [group.group, pointOf(group)]);
-  return { write: new Map([[PREFIX + status.time, packJson(points)]]), keep: kept.map((time) => PREFIX + time) };
+  return { write: new Map([[PREFIX + status.time, packColumns(points)]]), keep: kept.map((time) => PREFIX + time) };
 }
 
 /** For each group, its points from the given time on, oldest first. */

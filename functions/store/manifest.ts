@@ -7,6 +7,7 @@ import { packJson, unpackJson } from './compression';
 import type { Key, StoredItem, Table } from './table';
 
 const MANIFESTS = 'shard';
+const FORMAT = 2;
 export const MAX_CHUNK_BYTES = 290_000;
 const CONCURRENT_WRITES = 8;
 
@@ -92,7 +93,7 @@ export async function commit(
   const limit = pLimit(CONCURRENT_WRITES);
   const written = await Promise.all(
     chunks.map(({ slot, body }, index) =>
-      limit(() => table.replace({ ...chunkKey(base.id, slot), body }, occupants[index]?.revision)),
+      limit(() => table.replace({ ...chunkKey(base.id, slot), body, format: FORMAT }, occupants[index]?.revision)),
     ),
   );
   const parts: Record<string, readonly Chunk[]> = Object.fromEntries(
@@ -138,7 +139,8 @@ function assignSlots(
 }
 
 async function replaceManifest(table: Table, { revision, ...manifest }: Manifest): Promise<Manifest | undefined> {
-  const stored = await table.replace({ ...manifestKey(manifest.id), body: packJson(manifest) }, revision);
+  const item = { ...manifestKey(manifest.id), body: packJson(manifest), format: FORMAT };
+  const stored = await table.replace(item, revision);
   return stored && { ...manifest, revision: stored.revision };
 }
 

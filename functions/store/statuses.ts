@@ -42,10 +42,7 @@ export async function readPartOfEach<Part>(
     const parts = await Promise.all(
       shards.map(async (shard) => {
         const bytes = (await readParts(table, shard, [name])).get(name);
-        const successors = successorsOf(shard, shards);
-        return (
-          bytes && { part: unpackJson<Part>(bytes), answersFor: (group: string) => !successors.some(holds(group)) }
-        );
+        return bytes && { part: unpackJson<Part>(bytes), answersFor: answersFor(shard, shards) };
       }),
     );
     if (parts.every((part) => part !== undefined)) return parts;
@@ -60,6 +57,12 @@ export function inForce(manifests: readonly Manifest[]): Committed[] {
     const counts = successorsOf(shard, committed).map(({ id }) => id.shards);
     return !counts.some((count) => counts.filter((other) => other === count).length === count);
   });
+}
+
+/** Which of its groups no newer shard has taken over. */
+export function answersFor(shard: Committed, all: readonly Committed[]): (group: string) => boolean {
+  const successors = successorsOf(shard, all);
+  return (group) => !successors.some(holds(group));
 }
 
 function successorsOf({ id, summary }: Committed, all: readonly Committed[]): Committed[] {

@@ -1,7 +1,7 @@
 // The one table, as the rest of the store sees it: DynamoDB when deployed, memory otherwise.
 
-/** The layout of everything stored. A release that changes it migrates older items and refuses newer ones. */
-export const FORMAT_VERSION = 1;
+/** The newest layout. A release that changes one migrates older items and refuses newer ones. */
+export const FORMAT_VERSION = 2;
 
 export interface Key {
   readonly pk: string;
@@ -10,11 +10,16 @@ export interface Key {
 
 export interface Item extends Key {
   readonly body: Uint8Array;
+  /**
+   * The format in which its layout last changed. Absent is 1. During a deploy the functions of the release before are
+   * still at work, and this lets them read every item that they can understand.
+   */
+  readonly format?: number;
   /** Epoch milliseconds after which the item may be deleted. It can still be read for days afterwards. */
   readonly expiresAt?: number;
 }
 
-export interface StoredItem extends Item {
+export interface StoredItem extends Omit<Item, 'format'> {
   /** New at every write. */
   readonly revision: string;
 }

@@ -1,17 +1,43 @@
 // Whole numbers in as few bytes as they need: seven bits a byte, least significant first.
 
-export class VarintWriter {
-  private buffer: Buffer = Buffer.allocUnsafe(1 << 16);
+export class ByteWriter {
+  private buffer: Buffer = Buffer.allocUnsafe(64);
   private length = 0;
+
+  byte(value: number): void {
+    if (this.length === this.buffer.length) this.buffer = Buffer.concat([this.buffer], 2 * this.length);
+    this.buffer[this.length++] = value;
+  }
+
+  bytes(): Buffer {
+    return this.buffer.subarray(0, this.length);
+  }
+}
+
+export class ByteReader {
+  position = 0;
+
+  constructor(private readonly buffer: Uint8Array) {}
+
+  byte(): number {
+    const byte = this.buffer[this.position++];
+    if (byte === undefined) throw new Error('Stored data ends in the middle of a number.');
+    return byte;
+  }
+}
+
+export class VarintWriter {
+  /** `sink` gives the place for each number's first byte, for its second, and so on. */
+  constructor(private readonly sink: (place: number) => ByteWriter) {}
 
   /** Exact from 0 to 2^53, and as near as a double is above that. */
   unsigned(value: number): void {
-    if (this.length + 16 > this.buffer.length) this.buffer = Buffer.concat([this.buffer], 2 * this.buffer.length);
     let rest = value;
+    let place = 0;
     // Bit operators stop at 32 bits, and the remainder of a double is slow.
-    for (; rest >= 2 ** 31; rest = Math.floor(rest / 128)) this.buffer[this.length++] = 128 + (rest % 128);
-    for (; rest >= 128; rest >>= 7) this.buffer[this.length++] = 128 | (rest & 127);
-    this.buffer[this.length++] = rest;
+    for (; rest >= 2 ** 31; rest = Math.floor(rest / 128)) this.sink(place++).byte(128 + (rest % 128));
+    for (; rest >= 128; rest >>= 7) this.sink(place++).byte(128 | (rest & 127));
+    this.sink(place).byte(rest);
   }
 
   /** Within 2^52 of zero. */
@@ -30,22 +56,15 @@ export class VarintWriter {
       this.unsigned(Number(value & 0xffffffffn));
     }
   }
-
-  bytes(): Buffer {
-    return this.buffer.subarray(0, this.length);
-  }
 }
 
 export class VarintReader {
-  private position = 0;
-
-  constructor(private readonly buffer: Uint8Array) {}
+  constructor(private readonly source: (place: number) => ByteReader) {}
 
   unsigned(): number {
-    for (let [value, scale] = [0, 1]; ; scale *= 128) {
-      const byte = this.buffer[this.position++];
-      if (byte === undefined) throw new Error('Stored history ends in the middle of a number.');
-      value += (byte % 128) * scale;
+    for (let place = 0, value = 0, scale = 1; ; place++, scale *= 128) {
+      const byte = this.source(place).byte();
+      value += (byte & 127) * scale;
       if (byte < 128) return value;
     }
   }
