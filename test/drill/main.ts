@@ -1,4 +1,5 @@
 // `npm run drill`: plays simulated incidents against the policy, in closed loop, beside models of other tools' rules.
+// With `--weeks` it plays whole weeks of a group's life instead.
 
 import { parseArgs } from 'node:util';
 import { cases } from './cases';
@@ -6,12 +7,17 @@ import { harderCases } from './harder-cases';
 import { play } from './judge';
 import { product } from './product';
 import { rivals } from './rivals';
+import { printTable } from './table';
+import { playWeeks } from './weeks/command';
+import { harderStories } from './weeks/harder-stories';
+import { stories } from './weeks/stories';
 
 const { values: options } = parseArgs({
   options: {
     only: { type: 'string' },
     harder: { type: 'boolean', default: false },
-    seeds: { type: 'string', default: '20' },
+    weeks: { type: 'boolean', default: false },
+    seeds: { type: 'string' },
     'first-seed': { type: 'string', default: '1' },
     'no-rivals': { type: 'boolean', default: false },
     show: { type: 'boolean', default: false },
@@ -98,14 +104,18 @@ async function playAll(runs, watcher, onSample) {
   return results;
 }
 
-async function main() {
-  const seeds = Array.from({ length: Number(options.seeds) }, (_, i) => i + Number(options['first-seed']));
-  const all = { ...cases, ...harderCases };
-  const names = options.only?.split(',') ?? Object.keys(options.harder ? harderCases : cases);
+/** Each chosen case with each seed, as [name, case, seed]. */
+function chosenRuns(usual, harder, usualSeeds) {
+  const length = Number(options.seeds ?? usualSeeds);
+  const seeds = Array.from({ length }, (_, i) => i + Number(options['first-seed']));
+  const all = { ...usual, ...harder };
+  const names = options.only?.split(',') ?? Object.keys(options.harder ? harder : usual);
   const unknown = names.find((name) => !all[name]);
   if (unknown) throw new Error(`There is no case ${unknown}. There are: ${Object.keys(all).join(', ')}`);
-  const runs = names.flatMap((name) => seeds.map((seed) => [name, all[name], seed]));
+  return names.flatMap((name) => seeds.map((seed) => [name, all[name], seed]));
+}
 
+async function playHours(runs) {
   const results = await playAll(runs, product, options.show ? show : undefined);
   const columns = { Lagwarden: column(results) };
   for (const [name, { watcher, does }] of options['no-rivals'] ? [] : Object.entries(rivals)) {
@@ -115,14 +125,7 @@ async function main() {
   const failed = results.filter((result) => Object.values(result.faults).some(Boolean));
   for (const { name, seed, faults } of failed)
     console.log(`${name}, seed ${seed}: ${Object.values(faults).filter(Boolean).join('; ')}`);
-  const line = (label, cells) =>
-    console.log(label.padEnd(30) + cells.map((cell) => String(cell).padStart(13)).join(''));
-  line('', Object.keys(columns));
-  for (const row of Object.keys(column([])))
-    line(
-      row,
-      Object.values(columns).map((cells) => cells[row]),
-    );
+  printTable('', columns);
   const harmful = failed.filter((result) => result.faults.action).length;
   console.log(
     `${results.length - failed.length} of ${results.length} runs wholly right, ${harmful} with a wrong action`,
@@ -130,4 +133,5 @@ async function main() {
   process.exitCode = harmful === 0 && failed.length <= results.length / 100 ? 0 : 1;
 }
 
-main();
+if (options.weeks) playWeeks(chosenRuns(stories, harderStories, 1), options);
+else playHours(chosenRuns(cases, harderCases, 20));

@@ -82,6 +82,16 @@ function keda(_config, world) {
   return { every: 15, decide: (sample) => ({ groups: mapValues(sample.groups, judge(sample)) }) };
 }
 
+/** An alert on time lag above ten minutes, twice in a row. It is given the true age, which no real exporter has. */
+export function ageRule(_config, world) {
+  const oldSamples = {};
+  const judge = (_group, id) => {
+    oldSamples[id] = world.groups.get(id).timeLag > 600 ? (oldSamples[id] ?? 0) + 1 : 0;
+    return { alarm: oldSamples[id] > 1 };
+  };
+  return { decide: (sample) => ({ groups: mapValues(sample.groups, judge) }) };
+}
+
 /** Each rival is shown only on what it sets out to do. */
 export const rivals = {
   'growth rule': { watcher: growthRule, does: ['page'] },

@@ -1,8 +1,8 @@
-// A Kafka cluster and the services that consume from it, advanced one second at a time.
+// A Kafka cluster and the services that consume from it, advanced a second at a time unless told otherwise.
 
 const EPOCH = Date.UTC(2026, 2, 2, 9);
 const RETENTION_CHECK_SECONDS = 300;
-const range = (length) => Array.from({ length }, (_, i) => i);
+export const range = (length) => Array.from({ length }, (_, i) => i);
 
 class Partition {
   /** Where an open transaction holds the last stable offset. */
@@ -24,8 +24,9 @@ class Partition {
 
   /** The end offset at a past second; before the run began, input is taken as steady. */
   endAt(second) {
-    const index = Math.floor(second - this.born);
-    return index >= 0 ? this.ends[index] : Math.max(0, Math.round(this.ends[0] + this.pastRate * index));
+    const age = Math.floor(second - this.born);
+    if (age < 0) return Math.max(0, Math.round(this.ends[0] + this.pastRate * age));
+    return this.ends[Math.floor(age / this.topic.world.tick)];
   }
 
   trim() {
@@ -47,6 +48,8 @@ class Partition {
 
 class Topic {
   drift = 0;
+  /** Seconds for which its consumers let each record wait, on purpose. */
+  delay = 0;
 
   constructor(world, name, { partitions, rate, retention = 7 * 86400, markers = false, noise = 0.04 }) {
     Object.assign(this, { world, name, rate, retention, markers, noise });
@@ -65,10 +68,10 @@ class Topic {
   }
 
   step() {
-    const { rng, now } = this.world;
-    this.drift = 0.98 * this.drift + 0.2 * this.noise * rng.normal();
+    const { rng, now, tick } = this.world;
+    this.drift = 0.98 ** tick * this.drift + 0.2 * Math.sqrt(tick) * this.noise * rng.normal();
     for (const partition of this.partitions) {
-      const records = rng.poisson(Math.max(0, this.rate * partition.weight * (1 + this.drift)));
+      const records = rng.poisson(Math.max(0, this.rate * tick * partition.weight * (1 + this.drift)));
       partition.buffered += records + (this.markers && records > 0 ? 1 : 0);
       if (!partition.error) [partition.end, partition.buffered] = [partition.end + partition.buffered, 0];
       partition.ends.push(partition.end);
@@ -91,6 +94,10 @@ class Group {
   onRestart = () => {};
   onCommit = () => {};
   onLoss = () => {};
+  /** (partition, cursor) => whether to commit it now, for consumers that do not commit on one timer. */
+  commitsWhen;
+  /** Deals all the topics' partitions out in turn, where the default is a range of each topic. */
+  roundRobin = false;
 
   constructor(
     world,
@@ -144,11 +151,13 @@ class Group {
     this.rebalance();
   }
 
-  /** Range assignment, topic by topic; consumption pauses meanwhile. */
+  /** Consumption pauses meanwhile. A member with `topics` reads only those. */
   rebalance(pause = this.world.rng.between(8, 25)) {
     this.pausedUntil = this.world.now + pause;
     for (const member of this.members) member.owned = [];
+    let turn = 0;
     for (const topic of this.topics) {
+      const readers = this.members.filter((member) => member.topics?.includes(topic) ?? true);
       for (const partition of topic.partitions) {
         if (!this.cursors.has(partition)) {
           const caughtUp = this.world.now === 0;
@@ -160,8 +169,9 @@ class Group {
         }
         const cursor = this.cursors.get(partition);
         cursor.position = cursor.committed ?? cursor.position;
-        const takers = Math.min(this.members.length, topic.partitions.length);
-        this.members[Math.floor((partition.id * takers) / topic.partitions.length)]?.owned.push(partition);
+        const takers = Math.min(readers.length, topic.partitions.length);
+        const inRange = Math.floor((partition.id * takers) / topic.partitions.length);
+        readers[this.roundRobin ? turn++ % readers.length : inRange]?.owned.push(partition);
       }
     }
   }
@@ -211,13 +221,13 @@ class Group {
   }
 
   step() {
-    const { now, rng } = this.world;
+    const { now, rng, tick } = this.world;
     if (now < this.pausedUntil) return;
     const working = this.members.filter((member) => !member.hung && member.owned.length > 0);
     const speed = Math.min(this.capacity, this.ceiling(working.length) / working.length);
     for (const member of working) {
-      this.consume(member, speed * (1 + 0.1 * rng.normal()));
-      if (this.commits && (now + member.phase) % this.commitEvery === 0) this.commit(member);
+      this.consume(member, speed * (member.pace ?? 1) * tick * (1 + 0.1 * rng.normal()));
+      if (this.commits && (this.commitsWhen || (now + member.phase) % this.commitEvery < tick)) this.commit(member);
     }
   }
 
@@ -231,10 +241,9 @@ class Group {
           cursor.position = partition.end; // auto.offset.reset=latest
           this.onLoss();
         }
-        return {
-          cursor,
-          waiting: Math.max(0, Math.min(partition.stable, cursor.blockedAt ?? Infinity) - cursor.position),
-        };
+        const { delay } = partition.topic;
+        const readable = delay ? partition.endAt(this.world.now - delay) : partition.stable;
+        return { cursor, waiting: Math.max(0, Math.min(readable, cursor.blockedAt ?? Infinity) - cursor.position) };
       });
     queues
       .sort((a, b) => a.waiting - b.waiting)
@@ -248,6 +257,7 @@ class Group {
   commit(member) {
     for (const partition of member.owned.filter((p) => !p.error)) {
       const cursor = this.cursors.get(partition);
+      if (this.commitsWhen?.(partition, cursor) === false) continue;
       const behindMarker = partition.topic.markers && cursor.position >= partition.stable;
       cursor.committed = behindMarker ? partition.stable - 1 : Math.floor(cursor.position + 1e-6);
       this.onCommit(partition, cursor.committed);
@@ -282,8 +292,9 @@ export class World {
   groups = new Map();
   #timers = new Map();
 
-  constructor(rng) {
-    this.rng = rng;
+  /** `tick` is the seconds in one step. A longer one makes days cheap to play. */
+  constructor(rng, { epoch = EPOCH, tick = 1 } = {}) {
+    Object.assign(this, { rng, epoch, tick });
   }
 
   topic(name, options) {
@@ -295,15 +306,16 @@ export class World {
   }
 
   after(seconds, event) {
-    const due = this.now + Math.max(1, Math.round(seconds));
+    const due = this.now + this.tick * Math.max(1, Math.round(seconds / this.tick));
     this.#timers.set(due, [...(this.#timers.get(due) ?? []), event]);
   }
 
   advanceTo(second) {
     while (this.now < second) {
-      this.now++;
+      this.now += this.tick;
       for (const topic of this.topics.values()) topic.step();
       for (const event of this.#timers.get(this.now) ?? []) event();
+      this.#timers.delete(this.now);
       for (const group of this.groups.values()) group.step();
     }
   }
@@ -315,7 +327,7 @@ export class World {
     const offsets = ({ id, error, start, end, stable }) =>
       error ? { partition: id, error } : { partition: id, start, end, stable };
     return {
-      time: new Date(EPOCH + this.now * 1000).toISOString(),
+      time: new Date(this.epoch + this.now * 1000).toISOString(),
       cluster: 'main',
       topics: table([...this.topics.values()], (topic) => topic.partitions.map(offsets)),
       groups: table(
