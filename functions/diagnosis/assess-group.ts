@@ -7,14 +7,17 @@ import type { GroupStatus } from '../model/status';
 import { count, plural } from '../wording/figures';
 import { blind, droppedTopics, hasCommits, oldBacklog, vanished } from './absence';
 import { learnedCommitInterval } from './baseline';
+import { learnCapacity } from './capacity';
 import { quietnessProbes } from './disruption-risk';
 import { bareStatus, fullStatus, type Identity } from './group-status';
+import { typicalWait } from './habits/waits';
 import type { ClusterHistory, GroupHistory, Verdict } from './history';
+import { membershipOf } from './membership';
 import { exposureOf, failedAgain, isFailure, lasting, type Moment, mayHide } from './outage';
 import { PartitionLog } from './partition-log';
 import { type GroupSample, type Reading, type Row, readPartitions } from './partitions';
+import { total } from './rates';
 import { remember } from './remember';
-import { memberCapacity } from './rules/throughput';
 import { timingOf } from './timing';
 import { type Judgement, judge } from './verdict';
 import { conditionOf, type View, viewOf } from './view';
@@ -84,7 +87,11 @@ function assessed(context: GroupContext): Assessment {
   const hidden = dropped.flatMap((topic) => sample.logs.get(topic) ?? []).find((log) => !(log instanceof PartitionLog));
   if (hidden && 'error' in hidden)
     return unread(`A topic that the group reads could not be read: ${hidden.error}.`, isFailure(hidden.error));
-  const timing = timingOf(rule, learnedCommitInterval(past?.points ?? [], rule.windowMs));
+  const timing = timingOf(
+    rule,
+    learnedCommitInterval(past?.points ?? [], rule.windowMs),
+    typicalWait(past?.cursors.values() ?? []),
+  );
   if (past && dropped.length > 0) {
     const everything =
       !rule.pattern && !hasCommits(group) && dropped.some((topic) => isSameLog(context, topic, past.readAt));
@@ -96,31 +103,25 @@ function assessed(context: GroupContext): Assessment {
   }
 
   const inIncident = known?.verdict.incident !== undefined;
-  const subject: GroupSample = { sample, rule, timing, group, service, past, inIncident };
+  const membership = membershipOf({ sample, group, service, past });
+  const subject: GroupSample = { sample, rule, timing, group, service, past, membership, inIncident };
   const reading = readPartitions(subject);
   if (reading.unreadable > 0) return partlyRead(context, reading);
   return judged(context, subject, reading);
 }
 
 function judged(context: GroupContext, subject: GroupSample, reading: Reading): Assessment {
-  const { id, known, ledger, cluster, rule, standby } = context;
+  const { id, known, ledger, cluster } = context;
   const condition = conditionOf(subject, reading);
   const { present, disturbed } = remember(subject, reading, condition, ledger, known);
   const view = viewOf(subject, reading, condition, present);
   const exposure = exposureOf(cluster, known?.outage, present, momentOf(context));
-  const idle = standby
-    ? 'A standby group, which reads only while it is catching up for another.'
-    : present.dismissed
-      ? known?.verdict.summary
-      : rule.pattern && !present.active
-        ? 'Never seen consuming.'
-        : undefined;
+  const idle = whyInactive(context, view);
   const judgement: Judgement = idle
-    ? { verdict: inactive(context, idle), rows: [], secondsToLoss: null, disturbed: undefined }
+    ? { verdict: inactive(context, idle), others: [], rows: [], secondsToLoss: null, disturbed: undefined }
     : judge(view, { id, last: known?.verdict, disturbed, exposure, ledger, forfeited: forfeited(context, view) });
 
-  const measured = judgement.finding && view.behind.length > 0 && view.still.length === 0 && view.rates.output !== null;
-  const capacity = measured && judgement.finding?.diagnosis !== 'slowed' ? memberCapacity(view) : undefined;
+  const capacity = learnCapacity(view, judgement);
   const history = { verdict: judgement.verdict, past: capacity ? { ...present, memberCapacity: capacity } : present };
   if (reading.rows.length === 0 && !idle && !history.verdict.incident) {
     const { verdict } = blind(known, 'The group has no commits and no partitions.', view.now);
@@ -128,6 +129,22 @@ function judged(context: GroupContext, subject: GroupSample, reading: Reading): 
   }
   const estimated = [...reading.rows.filter((row) => row.probeAt !== undefined), ...quietnessProbes(view)];
   return { history, status: fullStatus(context, history, view, judgement), estimated };
+}
+
+/** Kafka's command-line tools make up a group like this for each run. */
+const THROWAWAY = /^(console|perf)-consumer-\d+$/;
+
+function whyInactive({ id, known, rule, standby, group }: GroupContext, view: View): string | undefined {
+  const { present, rows, now, timing, inIncident } = view;
+  if (standby) return 'A standby group, which reads only while it is catching up for another.';
+  if (present.dismissed) return known?.verdict.summary;
+  if (!rule.pattern || inIncident) return undefined;
+  if (THROWAWAY.test(id)) return 'A console consumer, which nobody waits on.';
+  if (!present.active) return 'Never seen consuming.';
+  // Control and broadcast readers do so by design, and their topics carry little.
+  const trickle = (total(rows, ({ log }) => log.input(now - timing.window)) ?? 0) * timing.window <= rule.growth * 1000;
+  const silent = group && !hasCommits(group) && view.still.length > 0;
+  return silent && trickle ? 'It has never committed, and few records arrive.' : undefined;
 }
 
 function gone(context: GroupContext): Assessment {

@@ -2,15 +2,18 @@
 
 import { count, duration } from '../wording/figures';
 import { isRebalancing } from './partitions';
-import { type Finding, NOT_ILL } from './rules/finding';
-import { rebalanceLoop, stall } from './rules/stall';
-import { throughput } from './rules/throughput';
+import { total } from './rates';
+import { type Finding, NOT_ILL, STALLS } from './rules/finding';
+import { loop } from './rules/loop';
+import { stall } from './rules/stall';
+import { sinking, throughput } from './rules/throughput';
+import { EVIDENCE } from './thresholds';
 import type { View } from './view';
 
 /** Undefined when this sample cannot say: the last diagnosis then stands. */
 export function diagnose(view: View): Finding | undefined {
-  const loop = rebalanceLoop(view);
-  if (loop) return loop;
+  const looping = loop(view);
+  if (looping) return looping;
   if (view.behind.length === 0 && view.still.length === 0) return keepingUp(view);
   if (justRebalancing(view)) return undefined;
   // Partitions that stand still drag the rates down, and would pass for a slow downstream.
@@ -18,6 +21,20 @@ export function diagnose(view: View): Finding | undefined {
   // The first samples after an action still carry its rebalances, so a fault is named only after a few more.
   const tooSoon = view.inIncident && view.now - view.present.steadySince < view.timing.suspicion;
   return tooSoon && finding && !NOT_ILL.includes(finding.diagnosis) ? undefined : finding;
+}
+
+/** A second trouble, on partitions that the first leaves alone. */
+export function otherFindings(view: View, first: Finding | undefined): Finding[] {
+  if (!first || !STALLS.includes(first.diagnosis) || first.diagnosis === 'rebalance-loop') return [];
+  const { behind, still, timing, past, present, rates, now } = view;
+  const standing = new Set([...still, ...first.rows]);
+  const rest = behind.filter((row) => !standing.has(row));
+  const late = rest.some((row) => row.dueAgeMs - row.allowedMs > EVIDENCE.slightlyLateWindows * timing.window);
+  if (!late || (present.membersChangedAt ?? 0) > rates.from) return [];
+  // The average may still hold a burst that is over.
+  const input = total(rest, ({ log }) => log.input(past?.readAt ?? now)) ?? 0;
+  const finding = input > (total(rest, view.output) ?? input) ? sinking(view, rest) : undefined;
+  return finding ? [finding] : [];
 }
 
 function keepingUp({ lag, present, now, rule, inIncident, timing }: View): Finding | undefined {

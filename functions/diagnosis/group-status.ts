@@ -4,11 +4,16 @@ import type { Rule } from '../model/config';
 import { MARKER } from '../model/lag';
 import type { Group, Service } from '../model/snapshot';
 import type { GroupStatus, PartitionStatus, TopicStatus } from '../model/status';
+import { assignmentOf } from './assignment';
+import { mayBeDelayed } from './capacity';
 import { disruptionRiskOf } from './disruption-risk';
+import { describeHabits } from './habits/description';
 import type { GroupHistory, Point } from './history';
 import { published } from './incident';
 import type { Row } from './partitions';
-import { isDraining, ratesOf } from './rates';
+import { restartObstacle } from './patience';
+import { isDraining, ratesOf, total } from './rates';
+import { STALLS } from './rules/finding';
 import type { SampleContext } from './sample-context';
 import type { Judgement } from './verdict';
 import type { View } from './view';
@@ -78,6 +83,9 @@ export function fullStatus(identity: Identity, history: GroupHistory, view: View
   const noteworthy =
     verdict.incident !== undefined || (verdict.diagnosis !== 'healthy' && verdict.diagnosis !== 'inactive');
   const latestFrom = Math.min(sample.sampleBefore.get(now) ?? now, now - view.timing.jitter);
+  const { finding, others, surge, lateMs = 0 } = judgement;
+  const { target, actions } = view.rule;
+  const assignment = target && assignmentOf(rows);
   // A spread would give each status a hidden class of its own.
   return Object.assign(bareStatus(identity, history), {
     lag,
@@ -88,21 +96,35 @@ export function fullStatus(identity: Identity, history: GroupHistory, view: View
     secondsToDrain: net > 0 ? Math.round(Number(lag) / net) : null,
     secondsToLoss: judgement.secondsToLoss,
     input: rounded(rates.input),
-    output: rounded(rates.output),
+    output: rounded(rates.output ?? judgement.surge?.output ?? null),
     // Only the policy needs this, to scale back down.
     latestInput: view.rule.target && (rounded(ratesOf(rows, () => 0, latestFrom).input) ?? undefined),
     commitEverySeconds: Math.round(view.timing.commitInterval / 1000),
     coverage: { read: rows.length, total: rows.length },
-    topics: [...topicsOf(view, rows, false), ...topicsOf(view, view.leftovers, true)],
+    topics: [...topicsOf(view, rows, false, assignment), ...topicsOf(view, view.leftovers, true)],
     partitions: noteworthy ? evidenceOf(view, judgement.rows) : [],
     ...disruptionRiskOf(view),
+    lateSeconds: verdict.incident && Math.max(0, Math.round(lateMs / 1000)),
+    otherCauses: others.length > 0 ? others.map(({ diagnosis }) => diagnosis) : undefined,
+    restartObstacle: finding && STALLS.includes(finding.diagnosis) ? restartObstacle(view, finding) : undefined,
+    mayBeDelayed: mayBeDelayed(view) || undefined,
+    assignment,
+    peakInput: actions.scale?.early ? (rounded(peakInput(view)) ?? undefined) : undefined,
+    behindSince: actions.scale?.early ? view.present.troubledSince : undefined,
+    surge: surge && true,
+    habits: describeHabits(view),
     disturbed: judgement.disturbed,
     carriedOver: judgement.finding === undefined || undefined,
   } satisfies Partial<GroupStatus>);
 }
 
 /** A topic's rows are adjacent. */
-function topicsOf(view: View, rows: readonly Row[], leftover: boolean): TopicStatus[] {
+function topicsOf(
+  view: View,
+  rows: readonly Row[],
+  leftover: boolean,
+  assignment?: GroupStatus['assignment'],
+): TopicStatus[] {
   const topics: TopicStatus[] = [];
   for (let from = 0, to = 0; from < rows.length; from = to) {
     const topic = rows[from]?.topic ?? '';
@@ -117,6 +139,8 @@ function topicsOf(view: View, rows: readonly Row[], leftover: boolean): TopicSta
       timeLagSeconds: timeLagOf(own),
       input: rounded(input),
       output: rounded(output),
+      members: assignment === 'member-per-topic' ? new Set(own.flatMap(({ owner }) => owner ?? [])).size : undefined,
+      undrainable: view.rule.target && (total(own, (row) => undrainableOn(view, row)) || undefined),
       busiestInput:
         view.rule.target && (rounded(highest(own, (row) => row.log.input(view.rates.from) ?? 0)) ?? undefined),
       late: behind.length > 0 ? lateness(view, behind) : undefined,
@@ -125,6 +149,21 @@ function topicsOf(view: View, rows: readonly Row[], leftover: boolean): TopicSta
     });
   }
   return topics;
+}
+
+function undrainableOn({ still, now }: View, row: Row): number {
+  return still.includes(row) ? Number(row.lag) : Math.min(Number(row.lag), row.log.arrivedSince(now - row.delayMs));
+}
+
+function peakInput({ rows, present: { points }, now }: View): number {
+  const arrived = points.map(({ time }) => total(rows, ({ log }) => log.arrivedSince(time)) ?? 0);
+  return Math.max(
+    0,
+    ...points.map(({ time }, index) => {
+      const spanMs = (points[index + 1]?.time ?? now) - time;
+      return spanMs > 0 ? (((arrived[index] ?? 0) - (arrived[index + 1] ?? 0)) * 1000) / spanMs : 0;
+    }),
+  );
 }
 
 function lateness({ now, timing, output }: View, behind: readonly Row[]): TopicStatus['late'] {

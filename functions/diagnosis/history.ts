@@ -93,7 +93,7 @@ export interface GroupPast extends GroupFacts {
   readonly trail: readonly { readonly time: number; readonly committed: Group['committed'] }[];
 }
 
-export interface GroupFacts {
+export interface GroupFacts extends Membership {
   readonly watchedSince: number;
   readonly readAt: number;
   /** Rates and growth start here: before it came a rewind, an action, a deployment or an outage. */
@@ -122,6 +122,50 @@ export interface GroupFacts {
   readonly stillSince?: number;
   readonly deployment?: { readonly since: number; readonly seenAt: number };
   readonly memberCapacity?: number;
+  readonly episode?: OpenEpisode;
+  readonly suspect?: Suspect;
+}
+
+/** When members and tasks last came and went. Each time is that of the sample that showed it. */
+export interface Membership {
+  readonly joinedAt?: number;
+  readonly leftAt?: number;
+  /** The start of the latest stretch with members. */
+  readonly presentSince?: number;
+  readonly emptySince?: number;
+  /** The service's running tasks, and when it last started any. */
+  readonly running?: number;
+  readonly tasksStartedAt?: number;
+}
+
+/** The commit that has stood still longest, and what has become of those who held it. */
+export interface Suspect {
+  readonly since: number;
+  /** A hash of its owner's id. */
+  readonly owner?: number;
+  /** How often its owner has left and a new member has taken over, and when that last happened. */
+  readonly replacements: number;
+  readonly replacedAt?: number;
+  /** How often a task has stopped unasked. */
+  readonly exits: number;
+}
+
+export interface OpenEpisode {
+  /** Absent for a service that should be running and has no members, which is never a habit. */
+  readonly kind?: Episode['kind'];
+  readonly start: number;
+  readonly resumedAt?: number;
+  readonly peakMs: number;
+  /** Something else went wrong in it, so nothing is learned from it. */
+  readonly mixed?: boolean;
+  /** The backlog was there at first sight. */
+  readonly found?: boolean;
+  readonly rewinds: number;
+  /** The largest backlog so far, and whether it has drained a little since. */
+  readonly crest: { readonly at: number; readonly lag: number; readonly dipped: boolean };
+  /** How often it has risen past an earlier crest, and the time between the last two. */
+  readonly waves: number;
+  readonly waveMs?: number;
 }
 
 /** One topic, as one group reads it. The arrays are indexed by partition number. */

@@ -10,8 +10,9 @@ import { isAutoScaled } from '../targets';
 import { usualInput } from './baseline';
 import type { OpenIncident } from './history';
 import { hasMoved } from './partitions';
+import { total } from './rates';
 import { mergeRanges } from './rules/retention';
-import { BASELINE, EVIDENCE, GROWTH } from './thresholds';
+import { BASELINE, EVIDENCE, GROWTH, RETENTION } from './thresholds';
 import type { View } from './view';
 
 /** Enough to name every partition of a large topic, while an incident stays a small item. */
@@ -75,8 +76,12 @@ export function wasSkipped(view: View, group: string, incident: OpenIncident, le
   )
     return true;
   const { past, present, rows, timing } = view;
+  if (hasJumped(view)) return true;
+  // A first commit with no members may be that of a consumer that assigns partitions itself.
+  const stopped = present.presentSince !== undefined || view.service?.running === 0;
   if (
     !past ||
+    !stopped ||
     past.members.length + present.members.length > 0 ||
     present.memberlessCommits >= BASELINE.memberlessCommits
   )
@@ -88,6 +93,26 @@ export function wasSkipped(view: View, group: string, incident: OpenIncident, le
       row.lag <= row.log.offsets.end - row.log.endAt(past.readAt) &&
       (row.previous ?? row.log.offsets.end) + MARKER < row.log.endAt(past.readAt - timing.stallTimeout),
   );
+}
+
+/** A running consumer that meets an out-of-range error goes to the end, faster than it could have read. */
+function hasJumped(view: View): boolean {
+  const { past, present, rows, now, rule, timing, group } = view;
+  const first = past?.trail[0];
+  if (!past || !first || first.time >= past.readAt) return false;
+  const jumped = rows.filter(({ previous, committed = 0n, log }) => {
+    const wasBehind = previous !== undefined && previous + MARKER < log.endAt(past.readAt - timing.stallTimeout);
+    return wasBehind && committed >= log.endAt(past.readAt);
+  });
+  const records = total(jumped, ({ previous = 0n, committed = 0n }) => Number(committed - previous)) ?? 0;
+  const read = total(jumped, ({ topic, partition, previous = 0n }) =>
+    Number(previous - (first.committed.get(topic)?.[partition] ?? previous)),
+  );
+  // A consumer that stood still has shown nothing of how fast it can be.
+  if (!read || records <= rule.growth) return false;
+  const capacity = ((present.memberCapacity ?? 0) * group.members.length * jumped.length) / rows.length;
+  const pace = Math.max((read * 1000) / (past.readAt - first.time), usualInput(view, jumped) ?? 0, capacity);
+  return records > (RETENTION.skipRatio * pace * (now - past.readAt + timing.commitInterval)) / 1000;
 }
 
 /** Notes a task count that none of our resizes explains. Zero is a stop, after which the earlier count is expected. */

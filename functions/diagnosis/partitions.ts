@@ -3,13 +3,18 @@
 import type { Rule } from '../model/config';
 import { lagOf, MARKER } from '../model/lag';
 import type { Group, Member, Service } from '../model/snapshot';
+import type { Usual } from './habits/usual';
+import { learnTopic, withHabits } from './habits/usual';
+import { waitsOf } from './habits/waits';
 import type { Cursors, GroupPast } from './history';
+import { isLeftover } from './leftovers';
+import type { Members } from './membership';
 import { PartitionLog } from './partition-log';
 import type { SampleContext } from './sample-context';
-import { BASELINE } from './thresholds';
 import type { Timing } from './timing';
 
-export interface Row {
+/** Where a group stands on one partition. */
+export interface Position {
   readonly topic: string;
   readonly partition: number;
   readonly log: PartitionLog;
@@ -22,6 +27,8 @@ export interface Row {
   readonly lag: bigint;
   /** Records held by a member with no commit. */
   readonly waiting: bigint;
+  /** The lag, or where there is no usable commit, what has arrived while we watched. */
+  readonly unread: number;
   /** The age of the oldest unread record. Null when nothing is known of it yet. */
   readonly ageMs: number | null;
   /** The same, were the first unread offset a transaction marker. Judgement goes by this one. */
@@ -29,6 +36,9 @@ export interface Row {
   /** Set when the age is an estimate. */
   readonly probeAt: number | undefined;
 }
+
+/** The same, set against its habits. */
+export interface Row extends Position, Usual {}
 
 export interface Reading {
   /** The partitions of the topics that the group reads. */
@@ -47,6 +57,7 @@ export interface GroupSample {
   readonly group: Group;
   readonly service: Service | undefined;
   readonly past: GroupPast | undefined;
+  readonly membership: Members;
   readonly inIncident: boolean;
 }
 
@@ -56,6 +67,10 @@ interface Place {
   readonly owners: readonly Member[] | undefined;
   readonly committed: Cursors['committed'];
   readonly before: Cursors | undefined;
+  /** Every partition of it should be read, whether or not anyone holds it. */
+  readonly expected: boolean;
+  /** When the topic's first partition was first seen. A later one was added. */
+  readonly since: number;
 }
 
 export function isRebalancing({ state, members }: Group): boolean {
@@ -63,37 +78,51 @@ export function isRebalancing({ state, members }: Group): boolean {
 }
 
 export function readPartitions(subject: GroupSample): Reading {
-  const { sample, group, past } = subject;
+  const { sample, rule, group, past, inIncident } = subject;
   const owners = ownersOf(group);
   const [rows, leftovers, cursors]: [Row[], Row[], Map<string, Cursors>] = [[], [], new Map()];
   const errors: string[] = [];
-  // A rebalance hides assignments, which are the only sign of a topic that has no commits.
-  const remembered = isRebalancing(group) ? (past?.cursors.keys() ?? []) : [];
+  const expected = new Set([...owners.keys(), ...(rule.pattern ? [] : rule.topics)]);
+  for (const { subscribed = [] } of group.members) for (const topic of subscribed) expected.add(topic);
+  // Assignments are the only sign of a topic that has no commits. A rebalance hides them, and a crash ends them.
+  const hidden = isRebalancing(group) || (inIncident && group.members.length === 0);
+  for (const [topic, { committed, leftover }] of hidden ? (past?.cursors ?? []) : [])
+    if (!leftover && (isRebalancing(group) || committed.every((offset) => offset === undefined))) expected.add(topic);
 
-  for (const topic of new Set([...group.committed.keys(), ...owners.keys(), ...remembered])) {
+  for (const topic of new Set([...group.committed.keys(), ...expected])) {
     const logs = sample.logs.get(topic);
     if (!logs) continue;
     const before = past?.cursors.get(topic);
     const committed = group.committed.get(topic) ?? [];
-    const place = { topic, owners: owners.get(topic), committed, before };
-    const topicRows: Row[] = [];
+    const since = logs[0] instanceof PartitionLog ? logs[0].column.since : sample.now;
+    // Consumers that assign partitions themselves may each have a group, and read only some.
+    const whole = expected.has(topic) && (group.members.length > 0 || committed.length === 0);
+    const place = { topic, owners: owners.get(topic), committed, before, expected: whole, since };
+    const positions: Position[] = [];
     const topicErrors: string[] = [];
     logs.forEach((log, partition) => {
-      if (log instanceof PartitionLog) topicRows.push(rowOf(subject, place, partition, log));
+      if (log instanceof PartitionLog) positions.push(positionOf(subject, place, partition, log));
       else topicErrors.push(log.error);
     });
-    const moved = topicRows.some(hasMoved);
-    const leftover = !moved && isLeftover(subject, topic, owners, topicRows);
+    const moved = positions.filter(hasMoved);
+    const leftover = moved.length === 0 && isLeftover(subject, topic, owners, positions);
+    const habits = learnTopic(subject, before?.habits, moved, positions);
     const movedAt = logs.map((_, partition) => before?.movedAt[partition] ?? sample.now);
-    for (const row of topicRows) movedAt[row.partition] = row.movedAt;
-    cursors.set(topic, { committed, movedAt, seenMoving: moved || (before?.seenMoving ?? false), leftover });
-    for (const row of topicRows) (leftover ? leftovers : rows).push(row);
+    const waits = logs.map((_, partition) => waitsOf(before, partition));
+    for (const position of positions) {
+      const row = withHabits(subject, position, waits[position.partition] ?? [], habits);
+      movedAt[row.partition] = row.movedAt;
+      waits[row.partition] = row.waits;
+      (leftover ? leftovers : rows).push(row);
+    }
+    const seenMoving = moved.length > 0 || (before?.seenMoving ?? false);
+    cursors.set(topic, { committed, movedAt, seenMoving, leftover, waits, habits });
     if (!leftover) for (const error of topicErrors) errors.push(error);
   }
   return { rows, leftovers, cursors, unreadable: errors.length, error: errors[0] };
 }
 
-export function hasMoved(row: Row): boolean {
+export function hasMoved(row: Position): boolean {
   return row.committed !== undefined && row.movedAt !== row.previousMovedAt;
 }
 
@@ -109,50 +138,33 @@ function ownersOf(group: Group): Map<string, Member[]> {
   return owners;
 }
 
-/** Kafka keeps a group's offsets for a week after it stops reading a topic. They are not lag. */
-function isLeftover(
-  subject: GroupSample,
-  topic: string,
-  owners: ReadonlyMap<string, unknown>,
-  rows: readonly Row[],
-): boolean {
-  const { sample, rule, timing, group, past, inIncident } = subject;
-  const before = past?.cursors.get(topic);
-  if (rule.topics.includes(topic) || owners.has(topic)) return false;
-  if (group.members.some((member) => member.subscribed?.includes(topic))) return false;
-  if (before?.leftover) return true;
-  // Dropping a subscription must not pass for draining its backlog.
-  if (inIncident && before?.seenMoving) return false;
-  if (group.state === 'Stable' && owners.size > 0) return true;
-  // Consumers that assign partitions themselves show no subscription: go by what they have never been seen to read.
-  if (!past || past.memberlessCommits < BASELINE.memberlessCommits || before?.seenMoving) return false;
-  const watched = sample.now - past.watchedSince;
-  return watched > timing.suspicion && rows.some((row) => row.sureAgeMs > watched + timing.stallTimeout);
-}
-
-function rowOf({ sample, group, past }: GroupSample, place: Place, partition: number, log: PartitionLog): Row {
+function positionOf(
+  { sample, group, past }: GroupSample,
+  place: Place,
+  partition: number,
+  log: PartitionLog,
+): Position {
   const { now } = sample;
   const { topic } = place;
   const [owner, committed] = [place.owners?.[partition], place.committed[partition]];
   const before = past && log.column.since <= past.readAt ? place.before : undefined;
   const previous = before?.committed[partition];
   const previousMovedAt = before?.movedAt[partition] ?? now;
-  const held = owner !== undefined || isRebalancing(group);
+  const added = log.column.since > place.since && (place.before?.seenMoving ?? false);
+  const held = owner !== undefined || isRebalancing(group) || place.expected || added;
   const movedAt = committed === previous && (committed !== undefined || held) ? previousMovedAt : now;
 
   const { start, end } = log.offsets;
   const lag = committed === undefined ? 0n : lagOf(log.offsets, committed);
   const waiting = committed === undefined && held ? end - start : 0n;
-  // With no commit, only what arrived while we watched is known to be unread.
-  const unread = committed === undefined ? log.arrivedSince(movedAt) : Number(lag);
+  // With no commit, or one past the end, only what arrived while we watched is known to be unread.
+  const unread = committed === undefined || committed > end ? log.arrivedSince(movedAt) : Number(lag);
   const recent = unread <= 1 ? 0 : log.recentAge(unread);
   const old =
-    recent === undefined
-      ? oldAge(log, committed === undefined ? end - BigInt(unread) : end - lag, now, past?.readAt)
-      : undefined;
+    recent === undefined ? oldAge(log, lag === 0n ? end - BigInt(unread) : end - lag, now, past?.readAt) : undefined;
   const sureAgeMs = recent ?? old?.sureAgeMs ?? 0;
-  const ageMs = committed === undefined ? 0 : (recent ?? old?.ageMs ?? null);
-  const probeAt = committed === undefined ? undefined : old?.probeAt;
+  const ageMs = lag === 0n ? 0 : (recent ?? old?.ageMs ?? null);
+  const probeAt = lag === 0n ? undefined : old?.probeAt;
   return {
     topic,
     partition,
@@ -164,6 +176,7 @@ function rowOf({ sample, group, past }: GroupSample, place: Place, partition: nu
     movedAt,
     lag,
     waiting,
+    unread,
     ageMs,
     sureAgeMs,
     probeAt,

@@ -1,12 +1,13 @@
 // Adds one sample to a group's past.
 
-import { hash } from '../model/hash';
 import { lostOf, MARKER } from '../model/lag';
 import type { Ledger } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
 import { baselineOf, usualAge } from './baseline';
 import { deploymentOf, excusedByDeployment, underOurAction } from './disturbance';
+import { followEpisodes } from './habits/episodes';
 import type { GroupFacts, GroupHistory, GroupPast, Point } from './history';
+import { suspectOf } from './membership';
 import { type GroupSample, hasMoved, type Reading, type Row } from './partitions';
 import { total } from './rates';
 import { STALLS } from './rules/finding';
@@ -26,11 +27,11 @@ export function remember(
   ledger: Ledger | undefined,
   known: GroupHistory | undefined,
 ): Remembered {
-  const { sample, rule, timing, group, service, past, inIncident } = subject;
+  const { sample, rule, timing, group, service, past, membership, inIncident } = subject;
   const { now } = sample;
   const { troubled, rebalancing } = condition.point;
 
-  const members = group.members.map((member) => hash(member.id)).sort((a, b) => a - b);
+  const { members } = membership;
   const changed = past !== undefined && (rebalancing || membersDiffer(past, members, group.epoch));
   const churned = changed && !onlyGrew(past, members);
   const point: Point = { churned, tasks: service?.desired ?? null, ...condition.point };
@@ -40,13 +41,12 @@ export function remember(
   const deploying = excusedByDeployment(subject, deployment) ? 'deployment' : undefined;
   const disturbed = underOurAction(subject, ledger, deployment) ? 'our-action' : deploying;
   const rewound = rows.some((row) => movedBack(subject, row));
-  const leapt = rows.some((row) => leapOf(subject, row) !== undefined) || resumed(rows, known);
+  const leapt = rows.some((row) => leapOf(subject, row) !== undefined);
   const longestGap = Math.max(
     EVIDENCE.interruptionWindows * timing.window,
     EVIDENCE.staleSamples * sample.sampleEveryMs,
   );
   const interrupted = !past || now - past.readAt > longestGap;
-  const steadySince = interrupted || disturbed || rewound || leapt ? now : past.steadySince;
 
   const moved = rows.some(hasMoved);
   const memberless = moved && members.length === 0 && past?.members.length === 0;
@@ -55,16 +55,25 @@ export function remember(
   const watched = (active || !rule.pattern) && !dismissed;
   const overCeiling = rule.ceiling !== undefined && point.lag > rule.ceiling.lag;
 
+  const memberlessCommits =
+    members.length > 0 ? 0 : Math.min(BASELINE.memberlessCommits, (past?.memberlessCommits ?? 0) + Number(memberless));
+  const { episode, episodes } = watched
+    ? followEpisodes(subject, {
+        ...{ rows, condition, rewound, ledger },
+        facts: { emptySince: membership.emptySince, memberlessCommits, deployment },
+        mixed: leapt || (past !== undefined && now - past.readAt > timing.window && past.episode?.kind !== 'off'),
+      })
+    : { episode: undefined, episodes: past?.episodes };
+  const restarted = resumed(rows, known) || (episode && past?.episode && episode.resumedAt !== past.episode.resumedAt);
+  const steadySince = interrupted || disturbed || rewound || leapt || restarted ? now : past.steadySince;
+
   const present: GroupPast = {
     watchedSince: past?.watchedSince ?? now,
     readAt: now,
     steadySince,
     active,
     dismissed,
-    memberlessCommits:
-      members.length > 0
-        ? 0
-        : Math.min(BASELINE.memberlessCommits, (past?.memberlessCommits ?? 0) + (memberless ? 1 : 0)),
+    memberlessCommits,
     members,
     epoch: group.epoch ?? past?.epoch,
     membersChangedAt: changed ? now : past?.membersChangedAt,
@@ -80,6 +89,15 @@ export function remember(
     stillSince: condition.still.length > 0 && !disturbed ? (past?.stillSince ?? now) : undefined,
     deployment,
     memberCapacity: past?.memberCapacity,
+    joinedAt: membership.joinedAt,
+    leftAt: membership.leftAt,
+    presentSince: membership.presentSince,
+    emptySince: membership.emptySince,
+    running: membership.running,
+    tasksStartedAt: membership.tasksStartedAt,
+    suspect: watched ? suspectOf(subject, rows, disturbed !== undefined) : undefined,
+    episode,
+    episodes,
     cursors,
     points,
     trail: watched && (troubled || inIncident) ? trailOf(subject, steadySince) : [],
@@ -89,7 +107,7 @@ export function remember(
 
 /** A stall takes minutes to show. It began when its oldest record arrived, give or take the commit interval. */
 function onsetOf({ sample, timing }: GroupSample, { behind, still }: Condition): number {
-  const oldest = [...behind, ...still].reduce((most, row) => Math.max(most, row.sureAgeMs), 0);
+  const oldest = [...behind, ...still].reduce((most, row) => Math.max(most, row.dueAgeMs), 0);
   return sample.now - Math.max(0, oldest - timing.commitInterval);
 }
 

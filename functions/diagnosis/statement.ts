@@ -11,6 +11,7 @@ type Statement = Pick<Verdict, 'diagnosis' | 'cause' | 'summary'>;
 
 export interface Conclusions {
   readonly finding: Finding | undefined;
+  readonly others: readonly Finding[];
   readonly last: Verdict | undefined;
   readonly incident: OpenIncident | undefined;
   /** Records were lost a short while ago, or are being lost. */
@@ -25,7 +26,7 @@ export function statementOf(view: View, conclusions: Conclusions): Statement {
   if (incident?.closed)
     return { diagnosis: 'healthy', summary: `Keeping up again. ${ENDINGS[incident.closed.ending]}` };
   const beneath = finding
-    ? told(view, finding, incident !== undefined, conclusions.awaitsStandby)
+    ? told(view, withOthers(finding, conclusions.others), incident !== undefined, conclusions.awaitsStandby)
     : carried(view, last);
   if (!incident) return beneath;
 
@@ -36,6 +37,13 @@ export function statementOf(view: View, conclusions: Conclusions): Statement {
     cause: beneath.diagnosis,
     summary: finding ? `${danger.summary} ${beneath.summary}` : danger.summary,
   };
+}
+
+function withOthers(finding: Finding, others: readonly Finding[]): Finding {
+  const also = others.map(
+    ({ diagnosis, summary }) => ` Other partitions have a second trouble, ${diagnosis}. ${summary}`,
+  );
+  return also.length > 0 ? { ...finding, summary: finding.summary + also.join('') } : finding;
 }
 
 const ENDINGS = {

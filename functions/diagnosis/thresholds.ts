@@ -1,7 +1,7 @@
 // The numbers that decide a diagnosis, a size or a revert. A name ends in its unit: the rule's windows (ten minutes by
 // default), samples, commit intervals, a share or a ratio. "Tuned" means tuned on the simulated incidents of test/drill.
 
-import { DAY, MINUTE } from '../model/time';
+import { DAY, HOUR, MINUTE } from '../model/time';
 
 /** How long evidence must last. */
 export const EVIDENCE = {
@@ -41,6 +41,70 @@ export const BASELINE = {
   memberlessCommits: 2, // One commit with no member may be an operator's reset. Two are a consumer's.
 } as const;
 
+/** How long a partition's commit may stand still. */
+export const PATIENCE = {
+  shortestWindows: 0.175, // Two samples without a commit, allowing for an early one.
+  seasonedMs: DAY, // A group gets the short timeout once it has been seen at every hour.
+  hiccupRatio: 1.5, // To the longest pause that ended by itself. Tuned.
+  jobGraceShare: 0.25, // Of the time between runs: how late a job may start. Tuned.
+  unownedWindows: 1.2, // Clients look for new partitions every five minutes, and sarama every ten.
+  presenceIntervals: 3, // Members that stayed this long are no scheduled job's.
+  provenCommits: 3, // Fewer commits do not show how often a partition is committed.
+  provenRatio: 1.5, // To its longest recent wait: a longer one is not more of the same.
+  restoreWindows: 3, // New tasks may restore state for this long, and a restart would begin that again.
+  markerOffsets: 10, // So few offsets at a log's end may be markers and aborted records.
+} as const;
+
+/** What counts as a habit. */
+export const HABIT = {
+  waits: 8, // A partition's last commits: two long waits among them are a habit, and older ones are forgotten.
+  runWindows: 0.4, // At most this long a run of prompt commits counts as one, so that a job's run does not erase its wait.
+  runShare: 0.5, // The same, as a share of the longest wait.
+  queueRecords: 7, // A worker with spare capacity seldom has more long records queued. Tuned.
+  likeRatio: 2, // The larger of two episodes to the smaller.
+  limitRatio: 1.5, // How far an episode may outgrow its habit. Imports vary by about a fifth either way.
+  steadyRatio: 1.1, // An episode that outgrew its habit becomes the new one if the next is no larger than this.
+  lengthRatio: 2, // How much longer than usual a backlog may last.
+  periodShare: 0.1, // How far from its time an episode may begin, as a share of the period...
+  periodMs: 30 * MINUTE, // ...and at most.
+  clockChangeMs: HOUR, // Daylight saving.
+  clockChangeSlackMs: 15 * MINUTE, // Less than the usual allowance, so that two odd times seldom pass for one.
+  weekMs: 7 * DAY, // Two weeks fit in what is kept.
+  missedPeriods: 4, // A daily habit outlasts a long weekend.
+  candidates: 3, // Periods are sought between an episode and so many before it.
+  share: 0.5, // Of the days, or of the episodes of a like size: a habit that explains fewer is chance.
+  sureRun: 4, // So many in a row are no chance, whatever else happens.
+  levelWindows: 2, // An age that stays level this long is a deliberate delay...
+  newLevelWindows: 6, // ...or this long, on a topic that used to be read at once.
+  levelInputRatio: 1.15, // Input must vary meanwhile, which would move the age of a backlog.
+  levelSlackSamples: 1.25, // A commit is seen up to a sample after it was made.
+  suspectedWindows: 0.3, // After this long a level age is no reason to add tasks.
+} as const;
+
+export const BACKSTOP = {
+  lateRatio: 2, // To `maxTimeLag`.
+  earlySamples: 2, // An age that is still rising opens the incident just before it gets there.
+  backfillWindows: 36, // A backfill that takes longer than this...
+  backfillShare: 0.5, // ...and than this share of its age is not draining at a useful pace.
+  rewinds: 3, // A person may need two tries. More is a fault.
+} as const;
+
+export const LOOP = {
+  replacements: 2, // One member that is replaced is no loop.
+  exits: 2, // Nor is one task that stops.
+  pollIntervalMs: 4.5 * MINUTE, // The default `max.poll.interval.ms` is five minutes, and a commit is seen late.
+  quietLifetimes: 2, // A loop has ended when nobody has been replaced for so long, and a window more.
+} as const;
+
+/** The evidence for `scale.early`. */
+export const SURGE = {
+  ageRatio: 2, // To the usual age of what a commit leaves unread.
+  overloadRatio: 1.15, // Input to output over one sample, clear of the noise of both.
+  outputShare: 0.75, // Of what the members are known to read: less is a slowdown or a stall.
+  startUpWindows: 0.25, // From this sample until new tasks would read, were they added at the next.
+  worthWindows: 0.1, // A backlog that stays younger than this is not worth a rebalance. Tuned.
+} as const;
+
 export const GROWTH = {
   wholeWindows: 0.8, // A slope needs most of a window.
   leastIntervals: 3, // A batch committer's trend needs three commits.
@@ -48,11 +112,16 @@ export const GROWTH = {
   creepSamples: 5, // Each half of a faint rise needs three.
   creepRisingShare: 0.85, // Of all pairs of samples. Tuned.
   creepPaceRatio: 0.25, // The slower half to the faster. Less is one step. Tuned.
+  estimatedShare: 0.25, // Of the input: the rise that counts while the backlog's age is only an estimate. Tuned.
+  dipShare: 0.95, // Of its crest: a backlog that falls below this and then passes the crest has come in a wave.
+  waves: 2, // One may be a second burst.
+  waveRatio: 1.5, // Waves have ended when the next is this much overdue.
   levelShare: 0.01, // Of the input: a backlog that grows more slowly is level. Tuned.
 } as const;
 
 export const STALL = {
   laterWindows: 0.2, // What moved or changed this long after a stall began is not part of it. Tuned.
+  laterShare: 0.6, // Of the stall so far, if that is sooner: the sample after the next.
   starvedAgeRatio: 0.5, // A sibling's backlog this old shows a member that takes its partitions in turn. Tuned.
   loopSamples: 2, // One rebalance is no loop.
   loopSampleShare: 0.5, // Of recent samples, those with a rebalance. Tuned.
@@ -66,6 +135,8 @@ export const THROUGHPUT = {
   hotRatio: 1.5, // A partition is hot if its input is this many times its topic's median... Tuned.
   hotShare: 0.95, // ...and also at least this share of all that its member reads. Tuned.
   overloadRatio: 1.05, // Input to output, clear of the noise of both.
+  sinkingShare: 0.8, // Of its input: a member that reads less is sinking, though the group drains. Tuned.
+  slowedLateShare: 0.5, // Of `maxTimeLag`: a slowdown is an incident from here, however few the records.
   inputRoseRatio: 1.1, // Input to the usual input, from which a page mentions it.
 } as const;
 
@@ -73,6 +144,7 @@ export const RETENTION = {
   riskWindows: 6, // An hour by default, which leaves people time to extend retention.
   gainingShare: 0.05, // Retention that gains on the backlog more slowly is within the noise.
   jumpRatio: 3, // A commit that advances this many times faster than before has jumped. Tuned.
+  skipRatio: 20, // A commit that reaches the end this many times faster than the group ever read has jumped. Tuned.
   trims: 2, // A log start that moves once may be a person's doing. Twice is retention.
   idleMs: 2 * DAY, // A partition this quiet is unlikely to get a record in the seconds that a rebalance takes.
 } as const;
@@ -110,5 +182,7 @@ export const SCALING = {
   busyAtOriginalShare: 0.97, // The same, when they go back to the count that the group had.
   sameInputRatio: 1.1, // Input to what the original tasks read, when a member's capacity is unknown. Tuned.
   fallingShare: 0.85, // Of the average input: below this the next step down waits for the fall to end. Tuned.
+  rememberedWindows: 3, // Early scaling waits this long after tasks that did not help, or someone else's resize.
+  surgeBusyShare: 0.85, // Of a member's capacity, when sized early: the surge may still be rising. Tuned.
   betweenStepsWindows: 3, // Every resize is a rebalance, so a step down that is not the last waits.
 } as const;

@@ -8,7 +8,9 @@ export interface Timing {
   readonly window: number;
   /** The time between commits, learned or declared. 0 for a group that commits between every two samples. */
   readonly commitInterval: number;
-  /** How long a commit may stand still with records waiting (5.5 min). */
+  /** The part of that which all partitions share: up to half a window, and learned from the last two. */
+  readonly shortInterval: number;
+  /** How long a commit may stand still with records waiting (5.5 min). Each partition also has its own. */
   readonly stallTimeout: number;
   /** From when a stall is suspicious, and rates stop meaning anything (2.5 min). */
   readonly suspicion: number;
@@ -25,13 +27,16 @@ export interface Timing {
   readonly memory: number;
 }
 
-export function timingOf(rule: Rule, learned: number): Timing {
+/** `typical` is the usual wait of the middle partition, of any length. */
+export function timingOf(rule: Rule, shortInterval: number, typical = 0): Timing {
+  const learned = Math.max(shortInterval, rule.habits === false ? 0 : typical);
   const window = rule.windowMs;
   const declared = rule.commitEveryMs ?? 0;
   const commitInterval = Math.max(learned, declared);
   return {
     window,
     commitInterval,
+    shortInterval,
     stallTimeout: Math.max(
       EVIDENCE.stallWindows * window,
       EVIDENCE.stallIntervals * learned,

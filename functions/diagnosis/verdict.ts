@@ -4,7 +4,11 @@ import type { Diagnosis } from '../model/config';
 import type { Ledger } from '../model/ledger';
 import type { OffsetRange } from '../model/snapshot';
 import type { GroupStatus } from '../model/status';
-import { diagnose } from './diagnose';
+import { duration } from '../wording/figures';
+import { excuse, habitOf, isTooLate } from './backstop';
+import type { Surge } from './capacity';
+import { surgeOf } from './capacity';
+import { diagnose, otherFindings } from './diagnose';
 import type { OpenIncident, Verdict } from './history';
 import { awaitsStandby, endingOf, hasRecovered, newIncident, wasSkipped, withCount, withLoss } from './incident';
 import type { Exposure } from './outage';
@@ -12,7 +16,7 @@ import type { Row } from './partitions';
 import { type Finding, NOT_ILL } from './rules/finding';
 import { firstLoss, lostRanges } from './rules/retention';
 import { statementOf } from './statement';
-import { RETENTION } from './thresholds';
+import { GROWTH, RETENTION } from './thresholds';
 import type { View } from './view';
 
 /** Rising input is not something that a failing broker causes. */
@@ -32,6 +36,11 @@ export interface Judgement {
   /** Its incident may have been closed by this sample. */
   readonly verdict: Verdict;
   readonly finding?: Finding;
+  /** Lesser troubles on other partitions. */
+  readonly others: readonly Finding[];
+  readonly surge?: Surge;
+  /** The age of the oldest unread record, beyond every habit. */
+  readonly lateMs?: number;
   readonly rows: readonly Row[];
   readonly secondsToLoss: number | null;
   readonly disturbed: GroupStatus['disturbed'];
@@ -40,15 +49,20 @@ export interface Judgement {
 export function judge(view: View, circumstances: Circumstances): Judgement {
   const { now, timing, present, rule } = view;
   const { id, last, ledger } = circumstances;
-  const finding = circumstances.disturbed ? undefined : diagnose(view);
+  const found = circumstances.disturbed ? undefined : diagnose(view);
+  const habit = habitOf(view);
+  const excused = last?.incident ? undefined : excuse(view, found, habit);
+  const finding = excused ?? found;
+  const others = otherFindings(view, finding);
   const shielded = blamesOutage(view, finding?.diagnosis, circumstances);
   const growth = shielded && !last?.incident ? 0 : growthOf(view, finding, last);
 
   const loss = firstLoss(view);
   const lasting = last?.incident !== undefined || view.lateMs > timing.stallTimeout || growth > rule.growth;
   const risk = loss && lasting && loss.seconds * 1000 < RETENTION.riskWindows * timing.window ? loss : undefined;
-  const trouble =
-    finding !== undefined && (finding.serious || growth > rule.growth || overCeiling(view) || risk !== undefined);
+  const tooLate = !habit && !circumstances.disturbed && isTooLate(view);
+  const ill = tooLate || (finding !== undefined && (finding.serious || growth > rule.growth || overCeiling(view)));
+  const trouble = (ill && !belowMinLag(view)) || (finding !== undefined && risk !== undefined);
   const lost = [...lostRanges(view), ...circumstances.forfeited];
   const newLoss = lost.length > 0 && (present.lost === 0 || present.lost !== view.past?.lost);
 
@@ -58,7 +72,8 @@ export function judge(view: View, circumstances: Circumstances): Judgement {
   if (incident && newLoss) incident = withLoss(incident, lost, now);
   if (incident && wasSkipped(view, id, incident, ledger)) incident = { ...incident, skipped: true };
   if (incident) incident = withCount(incident, view, ledger);
-  const losing = now - (incident?.lastLossAt ?? 0) < timing.window || (lost.length > 0 && trouble);
+  const losing =
+    now - (incident?.lastLossAt ?? 0) < timing.window || (trouble && lost.some((range) => hasUnread(view, range)));
   const standby = awaitsStandby(id, ledger);
   if (incident)
     incident = progressed(
@@ -68,7 +83,8 @@ export function judge(view: View, circumstances: Circumstances): Judgement {
     );
 
   const { diagnosis, cause, summary } = statementOf(view, {
-    finding,
+    finding: finding ?? (tooLate && !last?.incident ? unexplained(view) : undefined),
+    others,
     last,
     incident,
     losing,
@@ -89,6 +105,9 @@ export function judge(view: View, circumstances: Circumstances): Judgement {
       incident,
     },
     finding,
+    others,
+    surge: habit || shielded || circumstances.disturbed || belowMinLag(view) ? undefined : surgeOf(view, finding),
+    lateMs: view.lateMs - (habit?.limitMs ?? 0),
     rows: risk && !losing ? [risk.row] : (finding?.rows ?? []),
     secondsToLoss: loss ? Math.round(loss.seconds) : null,
     disturbed: circumstances.disturbed ?? (shielded ? 'outage' : undefined),
@@ -101,6 +120,20 @@ function blamesOutage(view: View, found: Diagnosis | undefined, { exposure, last
   if (exposure === 'draining') return (found ?? last?.diagnosis) === 'catching-up' && !firstLoss(view);
   // Once they are back, producers flush what they held, and that is a rise of input too.
   return exposure === 'recovering';
+}
+
+function belowMinLag({ rule, rows }: View): boolean {
+  return rule.minLag !== undefined && rows.reduce((sum, row) => sum + row.unread, 0) < rule.minLag;
+}
+
+/** A commit far below the start of a log that is empty lost its records long ago. */
+function hasUnread({ rows }: View, { topic, partition }: OffsetRange): boolean {
+  return rows.find((row) => row.topic === topic && row.partition === partition)?.lag !== 0n;
+}
+
+function unexplained({ lateMs, behind }: View): Finding {
+  const summary = `Records have waited ${duration(lateMs / 1000)} longer than usual, and the group is not catching up.`;
+  return { diagnosis: 'behind', summary, serious: true, rows: behind };
 }
 
 function overCeiling({ rule, present, now }: View): boolean {
@@ -119,7 +152,19 @@ function growthOf(view: View, finding: Finding | undefined, last: Verdict | unde
   const piledUp = stuck.reduce((sum, row) => sum + row.log.arrivedSince(Math.max(row.movedAt, now - timing.window)), 0);
   // Until a whole window has passed undisturbed, the rise since understates it.
   const earlier = inIncident && now - present.steadySince < timing.window ? (last?.growth ?? 0) : 0;
-  return Math.max(piledUp, earlier, trend.sustained || inIncident ? trend.rise : 0);
+  return Math.max(piledUp, earlier, (trend.sustained && isAgeing(view)) || inIncident ? trend.rise : 0);
+}
+
+/** Behind a deliberate delay, lag rises with the input while the records get no older. */
+function isAgeing({ present, timing, trend, rates, now }: View): boolean {
+  const from = Math.max(present.steadySince, now - Math.max(timing.window, timing.rateSpan));
+  const dated = present.points.filter(
+    ({ time, floorAgeMs }) => time >= from && time - floorAgeMs >= present.watchedSince,
+  );
+  const [first, last] = [dated[0], dated.at(-1)];
+  if (!first || !last || last.time - first.time < timing.leastRateSpan)
+    return trend.latest > GROWTH.estimatedShare * (rates.input ?? 0);
+  return last.floorAgeMs - Math.min(...dated.map(({ floorAgeMs }) => floorAgeMs)) >= timing.jitter;
 }
 
 function progressed(incident: OpenIncident, clear: boolean, { now, timing }: View): OpenIncident {

@@ -5,15 +5,17 @@ import type { Member } from '../model/snapshot';
 import { NO_TREND, type Trend, trendOf } from './growth';
 import type { GroupPast, Point } from './history';
 import { type GroupSample, hasMoved, isRebalancing, type Reading, type Row } from './partitions';
+import { stallTimeoutOf } from './patience';
 import { outputOf, type Rates, ratesOf } from './rates';
-import { BASELINE, EVIDENCE, STALL } from './thresholds';
+import { BASELINE, EVIDENCE, GROWTH, STALL } from './thresholds';
 
 export interface View extends GroupSample, Reading {
   readonly now: number;
   /** With this sample in it. */
   readonly present: GroupPast;
   readonly lag: bigint;
-  /** The age of the oldest unread record, beyond the commit interval. */
+  /** The age of the oldest unread record beyond any deliberate delay, and the same beyond the commit interval. */
+  readonly oldestMs: number;
   readonly lateMs: number;
   /** Partitions whose last commit left records unread for longer than is usual. */
   readonly behind: readonly Row[];
@@ -21,13 +23,15 @@ export interface View extends GroupSample, Reading {
   readonly still: readonly Row[];
   /** ...and for long enough to be sure. */
   readonly stuck: readonly Row[];
+  /** Set while the backlog comes in waves, each higher than the last. Input is then measured over one wave. */
+  readonly waveMs: number | undefined;
   readonly trend: Trend;
   readonly rates: Rates;
   /** A partition's output in records a second. */
   output(row: Row): number | null;
 }
 
-export type Condition = Pick<View, 'behind' | 'still' | 'stuck' | 'lag' | 'lateMs'> & {
+export type Condition = Pick<View, 'behind' | 'still' | 'stuck' | 'lag' | 'oldestMs' | 'lateMs'> & {
   readonly point: Omit<Point, 'tasks' | 'churned'>;
 };
 
@@ -39,24 +43,26 @@ export function conditionOf(subject: GroupSample, { rows }: Reading): Condition 
   const lagging = new Set(rows.filter(isBehind));
   const isStarved = starvedTest(subject, rows, lagging);
 
-  let [lag, floor, floorAgeMs, oldestMs, fresh] = [0n, 0, 0, 0, false];
+  let [lag, floor, floorAgeMs, oldestMs, lateMs, fresh] = [0n, 0, 0, 0, -timing.commitInterval, false];
   for (const row of rows) {
-    const waitedMs = Math.min(now - row.movedAt, row.sureAgeMs);
+    const { waitedMs, dueAgeMs } = row;
+    const timeoutMs = waitedMs > 0 ? stallTimeoutOf(subject, row) : 0;
+    const suspicionMs = suspicionOf(subject, row, timeoutMs);
     const starved = lagging.size > 0 && isStarved(row, waitedMs);
-    if (!starved && waitedMs > timing.suspicion) still.push(row);
-    if (!starved && waitedMs > timing.stallTimeout) stuck.push(row);
-    if ((lagging.size > 0 && lagging.has(row)) || (starved && waitedMs > timing.suspicion)) behind.push(row);
-
-    const overdue = waitedMs > timing.stallTimeout || (starved && waitedMs > timing.commitInterval);
+    if (!starved && waitedMs > suspicionMs) still.push(row);
+    if (!starved && waitedMs > timeoutMs) stuck.push(row);
+    if ((lagging.size > 0 && lagging.has(row)) || (starved && waitedMs > suspicionMs)) behind.push(row);
+    const overdue = waitedMs > timeoutMs || (starved && waitedMs > row.intervalMs);
     const asOf = overdue ? now : row.movedAt;
-    const unread = row.committed === undefined ? row.log.arrivedSince(row.movedAt) : Number(row.lag);
-    floor += Math.max(0, unread - row.log.arrivedSince(asOf));
-    floorAgeMs = Math.max(floorAgeMs, row.sureAgeMs - (now - asOf));
-    oldestMs = Math.max(oldestMs, row.sureAgeMs);
+    floor += Math.max(0, row.unread - row.log.arrivedSince(asOf - row.delayMs));
+    floorAgeMs = Math.max(floorAgeMs, dueAgeMs - (now - asOf));
+    oldestMs = Math.max(oldestMs, dueAgeMs);
+    // A wait that the rule allows outranks the backstop.
+    const allowedWaitMs = waitedMs <= (subject.rule.stallAfterMs ?? 0) ? waitedMs : 0;
+    lateMs = Math.max(lateMs, dueAgeMs - Math.max(row.allowedMs, allowedWaitMs));
     fresh ||= overdue || hasMoved(row);
     lag += row.lag;
   }
-
   const point = {
     time: now,
     lag: Number(lag),
@@ -69,7 +75,13 @@ export function conditionOf(subject: GroupSample, { rows }: Reading): Condition 
     rebalancing: isRebalancing(group),
     troubled: behind.length > 0 || still.length > 0,
   };
-  return { behind, still, stuck, lag, lateMs: oldestMs - timing.commitInterval, point };
+  return { behind, still, stuck, lag, oldestMs, lateMs, point };
+}
+
+/** A partition that may wait long is left in peace until shortly before its timeout. */
+function suspicionOf({ timing }: GroupSample, row: Row, timeoutMs: number): number {
+  const usualMs = row.intervalMs + EVIDENCE.suspicionWindows * timing.window;
+  return Math.min(timeoutMs, Math.max(usualMs, timeoutMs - timing.window));
 }
 
 export function viewOf(subject: GroupSample, reading: Reading, condition: Condition, present: GroupPast): View {
@@ -81,6 +93,7 @@ export function viewOf(subject: GroupSample, reading: Reading, condition: Condit
   const measured = trail[0] && now - trail[0].time >= timing.leastRateSpan ? trail[0].time : undefined;
   const from = measured ?? Math.max(now - timing.rateSpan, troubled.size > 0 ? steadySince : 0);
   const output = outputOf(measured === undefined ? [] : trail, troubled, from, timing);
+  const waveMs = waveOf(present.episode, now);
   const steady = (): Point[] => present.points.filter((point) => point.time >= steadySince);
   return {
     // Not a spread first: V8 would give each such object a hidden class of its own, which triples a sample's cost.
@@ -90,9 +103,15 @@ export function viewOf(subject: GroupSample, reading: Reading, condition: Condit
     ...condition,
     present,
     output,
+    waveMs,
     trend: troubled.size > 0 || subject.inIncident ? trendOf(steady(), timing) : NO_TREND,
-    rates: ratesOf(reading.rows, output, from),
+    rates: ratesOf(reading.rows, output, Math.min(from, now - (waveMs ?? 0))),
   };
+}
+
+function waveOf(episode: GroupPast['episode'], now: number): number | undefined {
+  if (!episode?.waveMs || episode.waves < GROWTH.waves) return undefined;
+  return now - episode.crest.at <= GROWTH.waveRatio * episode.waveMs ? episode.waveMs : undefined;
 }
 
 /** A read_committed consumer stops at the last stable offset, or one short of it behind a marker. */
@@ -113,13 +132,15 @@ function behindTest({ sample, timing, past, rule }: GroupSample): (row: Row) => 
   const unseenMs = rule.commitEveryMs ?? BASELINE.longestIntervalWindows * timing.window;
 
   return (row) => {
-    if (row.committed === undefined || row.sureAgeMs === 0) return false;
+    if (row.lag === 0n || row.dueAgeMs === 0) return false;
+    // Long records queue now and then, however much capacity there is to spare.
+    if (row.allowedMs > row.intervalMs && row.dueAgeMs <= row.allowedMs) return false;
     const committedAfter =
       row.movedAt === watchedSince ? watchedSince - unseenMs : (sample.sampleBefore.get(row.movedAt) ?? row.movedAt);
-    const arrivedAt = now - row.sureAgeMs;
+    const arrivedAt = now - row.dueAgeMs;
     return (
-      committedAfter - arrivedAt > timing.jitter + EVIDENCE.jitterIntervals * timing.commitInterval ||
-      (row.movedAt === now && row.sureAgeMs > usualMs)
+      committedAfter - arrivedAt > timing.jitter + EVIDENCE.jitterIntervals * row.intervalMs ||
+      (row.movedAt === now && row.intervalMs === 0 && row.dueAgeMs > usualMs)
     );
   };
 }
@@ -137,11 +158,11 @@ function starvedTest(
   for (const row of lagging) if (row.owner && sample.now - row.movedAt < timing.suspicion) oldestTwo.set(row.owner, []);
   for (const row of oldestTwo.size > 0 ? rows : []) {
     const oldest = oldestTwo.get(row.owner);
-    if (oldest) oldestTwo.set(row.owner, [...oldest, row].sort((a, b) => b.sureAgeMs - a.sureAgeMs).slice(0, 2));
+    if (oldest) oldestTwo.set(row.owner, [...oldest, row].sort((a, b) => b.dueAgeMs - a.dueAgeMs).slice(0, 2));
   }
   return (row, waitedMs) => {
     const other = oldestTwo.get(row.owner)?.find((sibling) => sibling !== row);
-    const alike = other !== undefined && other.sureAgeMs >= STALL.starvedAgeRatio * waitedMs;
+    const alike = other !== undefined && other.dueAgeMs >= STALL.starvedAgeRatio * waitedMs;
     return alike && row.committed !== undefined && !isHeldBack(row);
   };
 }

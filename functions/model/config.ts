@@ -203,6 +203,7 @@ export const DIAGNOSES = [
   'stuck-member',
   'stalled',
   'rebalance-loop',
+  'crash-loop',
   'not-committing',
   'no-consumers',
   'open-transaction',

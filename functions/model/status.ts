@@ -60,6 +60,8 @@ export interface GroupStatus {
   readonly output: number | null;
   /** Input since the sample before, which shows a change that `input` still averages away. */
   readonly latestInput?: number;
+  /** With `scale.early`: the highest input between two samples of the last two windows. */
+  readonly peakInput?: number;
   /** The learned or declared time between commits. */
   readonly commitEverySeconds: number;
 
@@ -84,6 +86,18 @@ export interface GroupStatus {
   readonly expiry?: { readonly topic: string; readonly partition: number; readonly inMs: number };
   /** The backlog was made by moving offsets back. */
   readonly backfill: boolean;
+  /** In an incident: the age of the oldest unread record, beyond every habit. */
+  readonly lateSeconds?: number;
+  /** With `scale.early`: when its present spell of being behind began. */
+  readonly behindSince?: number;
+  /** Lesser troubles on other partitions. `summary` tells of them too. */
+  readonly otherCauses?: readonly Diagnosis[];
+  /** The stuck partitions are not known to have been committed more often than now, or the tasks need more time. */
+  readonly restartObstacle?: 'unproven' | 'just-started';
+  /** Records are read at one age, as behind a deliberate delay that has not been learned yet. */
+  readonly mayBeDelayed?: boolean;
+  /** Absent where each topic is dealt out alone to all the members. */
+  readonly assignment?: 'across-topics' | 'member-per-topic';
   /** Input has outgrown the members, on evidence that is sure enough for `scale.early`. There may be no incident yet. */
   readonly surge?: boolean;
   /** What has been learned of the group, in words. */
@@ -101,6 +115,10 @@ export interface TopicStatus {
   readonly timeLagSeconds: number | null;
   readonly input: number | null;
   readonly output: number | null;
+  /** How many members hold its partitions, where each member reads one topic. */
+  readonly members?: number;
+  /** The part of `lag` that more tasks would not drain: it is stuck, or not yet due. */
+  readonly undrainable?: number;
   /** The input of its busiest partition. */
   readonly busiestInput?: number;
   /** While it is behind: its age beyond the commit interval, now and a window from now at the present pace. */

@@ -12,6 +12,7 @@ import { duration } from '../wording/figures';
 import { recordsIn } from '../wording/ranges';
 import type { Fact, GroupView, Notification } from './group-view';
 import type { Page } from './page';
+import { personNeeded } from './waking';
 import { actionFacts, neighbourFacts, revertible, unrevertedFacts, WEEK_MS } from './wording/action-facts';
 
 /** Keys under which the memory notes since when something has been in the way. */
@@ -35,6 +36,7 @@ export function groupNotifications(before: Memory, view: GroupView): { memory: M
     const openings = [...told].filter(([key, at]) => key.endsWith(':opened') && now - at < WEEK_MS);
     notifications.push({
       ...message,
+      urgency: view.rule?.wake === 'never' ? 'notice' : message.urgency,
       actions: facts.flatMap(({ action }) => action ?? []),
       overdue: facts.some(({ override }) => override),
       incidentsThisWeek: openings.length,
@@ -63,11 +65,14 @@ export function groupNotifications(before: Memory, view: GroupView): { memory: M
   noteObstacles(view, incident, told);
   if (status && incident && view.alarmed && !blamesCluster(status) && !told.has(`${incident.id}:opened`)) {
     open = incident.id;
-    const opening: Fact = { key: `${open}:opened`, urgency: 'page', headline: HEADLINES[status.diagnosis] };
-    tell({ ...opening, kind: 'opened', incident }, [
-      opening,
-      ...untold(facts(view, incident, told)).filter((fact) => !fact.pending || fact.urgency === 'page'),
-    ]);
+    const known = untold(facts(view, incident, told)).filter((fact) => !fact.pending || isNews(view, fact));
+    const wakes = !isSelective(view) || known.some(({ urgency }) => urgency === 'page');
+    const opening: Fact = {
+      key: `${open}:opened`,
+      urgency: wakes ? 'page' : 'notice',
+      headline: HEADLINES[status.diagnosis],
+    };
+    tell({ ...opening, kind: 'opened', incident }, [opening, ...known]);
   }
 
   const paged = incident?.id === open ? incident : undefined;
@@ -115,17 +120,28 @@ function blamesCluster({ diagnosis, disturbed, severity }: GroupStatus): boolean
   return diagnosis === 'unknown' || (disturbed === 'outage' && severity < 2);
 }
 
+function isSelective({ rule }: GroupView): boolean {
+  return rule?.wake === 'when-needed';
+}
+
+/** The opening message gives the diagnosis, however fresh, so that it need not be told again. */
+function isNews(view: GroupView, { urgency }: Fact): boolean {
+  return urgency === 'page' || isSelective(view);
+}
+
 /** The most important first. */
 function facts(view: GroupView, incident: Incident | undefined, told: ReadonlyMap<string, number>): Fact[] {
   const { status, rule } = view;
   const judged = status && rule && incident && !blamesCluster(status);
+  const routine = (fact: Fact): Fact => (isSelective(view) ? { ...fact, urgency: 'notice' } : fact);
   return [
     ...(judged ? dataFacts(view, status, incident, told) : []),
     ...unrevertedFacts(view, told.get(REVERT_BLOCKED)),
     ...actionFacts(view),
     ...neighbourFacts(view),
-    ...(judged ? diagnosisFacts(status, rule, incident, told) : []),
-    ...(judged ? decisionFacts(view, status, rule, incident, told) : []),
+    ...(judged && isSelective(view) ? personNeeded(view, status, rule, incident, told) : []),
+    ...(judged ? diagnosisFacts(status, rule, incident, told).map(routine) : []),
+    ...(judged ? decisionFacts(view, status, rule, incident, told).map(routine) : []),
     ...(rule && status?.backfill && status.diagnosis === 'rewound' ? [rewindFact(status, rule)] : []),
   ];
 }
@@ -182,6 +198,7 @@ function diagnosisFacts(status: GroupStatus, rule: Rule, { id }: Incident, told:
   if (QUIET.includes(diagnosis)) return [];
   return [
     fact(diagnosis, 'page', `new diagnosis, ${HEADLINES[diagnosis]}`),
+    ...(status.otherCauses ?? []).map((other) => fact(other, 'page', `a second trouble, ${HEADLINES[other]}`)),
     ...(told.has(`${id}:draining`) ? [fact('relapse', 'page', `no longer catching up, ${HEADLINES[diagnosis]}`)] : []),
   ];
 }

@@ -9,7 +9,7 @@ import type { Plan } from '../model/plan';
 import { hasTrait, isPermanent, type Reason } from '../model/reasons';
 import { causeOf } from '../model/status';
 import * as guards from './guards';
-import { fitting } from './playbook';
+import { fitting, rowFor } from './playbook';
 import { dueRevert, externalChange } from './reverts';
 
 export function decide(situation: Situation): Decision {
@@ -32,12 +32,19 @@ export function decide(situation: Situation): Decision {
   if (override?.reason === 'tasks-starting') return verdict('wait', override);
 
   const open = status.incident !== undefined && !status.incident.closed;
+  const early = isEarly(situation) ? choose(situation, ['scale']) : undefined;
+  if (early && (early.plan || !open)) return early;
   const actions = fitting(rule, status);
   if (!open && !(request && actions.length > 0)) {
     return verdict('none', override ?? { reason: 'no-incident', sentence: 'The group has no open incident.' });
   }
   const enabled = actions.filter((type) => rule.actions[type]);
   return enabled.length > 0 ? choose(situation, enabled) : nothingFits(situation, actions);
+}
+
+/** `scale.early` acts on a surge, which needs neither an incident nor an alarm. */
+function isEarly({ status, rule }: Situation): boolean {
+  return !!status.surge && !!rule.actions.scale?.early && rowFor(rule, 'overloaded')[0] === 'scale';
 }
 
 function nothingFits({ status }: Situation, actions: readonly ActionType[]): Decision {
@@ -159,14 +166,15 @@ function revertBlocked(situation: Situation, { plan }: Option): Reason | undefin
 }
 
 /** The mode and the alarm gate decide whether a plan is carried out or only shown. */
-function permitted({ rule, request, alarm }: Situation, option: Option): Decision {
+function permitted(situation: Situation, option: Option): Decision {
+  const { rule, request, alarm } = situation;
   if (rule.mode === 'observe') {
     const sentence = `Not done, as the rule only observes: ${option.sentence}`;
     return verdict(request?.execute ? 'refuse' : 'propose', { ...option, reason: 'observe-mode', sentence });
   }
   if (request) return verdict(request.execute ? 'act' : 'propose', option);
   if (rule.mode === 'manual') return verdict('propose', { ...option, reason: 'awaiting-approval' });
-  if (alarm) return verdict('act', option);
+  if (alarm || (option.plan?.type === 'scale' && isEarly(situation))) return verdict('act', option);
   const sentence = "None of the rule's alarms is in ALARM with its actions enabled.";
   return verdict('wait', { reason: 'alarm-not-on', sentence });
 }

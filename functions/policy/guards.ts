@@ -116,7 +116,7 @@ export function unsettled({ status, ledger, rule }: Situation): Reason | undefin
   if (status.disturbed === 'deployment') return { reason: 'settling', sentence: 'Waiting for a deployment to settle.' };
   // Nothing is measured of a group that is not being judged, and its overrides must not wait for that.
   if (status.diagnosis === 'inactive') return undefined;
-  if (status.disturbed || status.carriedOver || status.output === null) {
+  if (status.disturbed || (status.carriedOver && !status.surge) || status.output === null) {
     return { reason: 'measuring', sentence: "Waiting for a steady measure of the group's rates." };
   }
   return undefined;

@@ -1,3 +1,4 @@
+import { definitionOf } from '../actions';
 import type { ActionType, Diagnosis, Rule } from '../model/config';
 import { causeOf, type GroupStatus } from '../model/status';
 
@@ -15,6 +16,25 @@ export const PLAYBOOK: Readonly<Partial<Record<Diagnosis, readonly ActionType[]>
   'catching-up': ['skip'],
 };
 
+/** The gravest cause's actions, then those for a second trouble. */
 export function fitting(rule: Rule, status: GroupStatus): readonly ActionType[] {
-  return rule.playbook[status.diagnosis] ?? rule.playbook[causeOf(status)] ?? PLAYBOOK[causeOf(status)] ?? [];
+  const restraints = earlierNames(rule, status).map((name) => rule.playbook[name]);
+  const first = (rule.playbook[status.diagnosis] ?? rowFor(rule, causeOf(status))).filter((action) =>
+    restraints.every((row) => row?.includes(action) ?? true),
+  );
+  // An action that moves offsets would also move them past the record that is stuck.
+  const second = (status.otherCauses ?? []).flatMap((cause) => rowFor(rule, cause));
+  return [...new Set([...first, ...second.filter((action) => !definitionOf(action).tolerant)])];
+}
+
+export function rowFor(rule: Rule, diagnosis: Diagnosis): readonly ActionType[] {
+  return rule.playbook[diagnosis] ?? PLAYBOOK[diagnosis] ?? [];
+}
+
+/** What the first release called this case. A row that was written for such a name still restrains it. */
+function earlierNames(rule: Rule, status: GroupStatus): readonly Diagnosis[] {
+  const cause = causeOf(status);
+  if (cause === 'crash-loop') return rule.playbook[cause] ? [] : ['stuck-partition', 'stuck-member', 'rebalance-loop'];
+  const left = status.members === 0 && (status.incident?.usual.members ?? 0) > 0;
+  return left && (cause === 'stalled' || cause === 'rebalance-loop') ? ['no-consumers'] : [];
 }

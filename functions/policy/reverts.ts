@@ -59,10 +59,10 @@ function undoScale(situation: Situation, override: TaskOverride): Option | undef
   const { status, rule, now } = situation;
   const last = triedByGroup(situation, 'scale').findLast(isDone);
   const before = last?.plan.output;
-  if (!last || last.manual || !before || status.output === null || !SATURATED.includes(causeOf(status)))
-    return undefined;
+  if (!last || last.manual || !before || status.output === null || !isSaturated(status)) return undefined;
   // Tasks that ended one incident have helped, whatever goes wrong in the next.
-  if (!status.incident || last.startedAt < status.incident.openedAt) return undefined;
+  const since = rule.actions.scale?.early ? status.behindSince : status.incident?.openedAt;
+  if (since === undefined || last.startedAt < since) return undefined;
   if (
     triedByGroup(situation, 'return').some(
       (action) => isDone(action) && action.plan.loan === 'tasks' && action.startedAt > last.startedAt,
@@ -91,7 +91,7 @@ function stepDown(situation: Situation, override: TaskOverride): Option {
   const claim = override.borrowers.find((requester) => isSameGroup(requester, status))?.tasks ?? override.ours;
   const scales = triedByGroup(situation, 'scale').filter(isDone);
   const last = scales.at(-1);
-  if (hasBacklog(status, rule.windowMs) || (last?.manual && now - last.startedAt < rule.windowMs)) {
+  if (status.surge || hasBacklog(status, rule.windowMs) || (last?.manual && now - last.startedAt < rule.windowMs)) {
     return { reason: 'loan-needed', sentence: `The group keeps ${plural(claim, 'task')} until its backlog is gone.` };
   }
   const needy = situation.neighbours.find(
@@ -102,7 +102,8 @@ function stepDown(situation: Situation, override: TaskOverride): Option {
   }
 
   const average = status.input ?? 0;
-  const input = Math.max(average, status.latestInput ?? 0);
+  // Without an alarm's wait before it, every lull would cost two resizes.
+  const input = Math.max(average, status.latestInput ?? 0, status.peakInput ?? 0);
   const fleet = fleetOf(situation);
   const fits = (tasks: number, share: number): boolean =>
     status.memberCapacity !== null &&
@@ -137,6 +138,10 @@ function stepDown(situation: Situation, override: TaskOverride): Option {
     reason: 'input-still-high',
     sentence: `The group keeps ${plural(claim, 'task')} while ${rate(input)} is coming in.`,
   };
+}
+
+function isSaturated(status: GroupStatus): boolean {
+  return !!status.surge || [causeOf(status), ...(status.otherCauses ?? [])].some((cause) => SATURATED.includes(cause));
 }
 
 function hasBacklog({ diagnosis, severity, time, since, topics }: GroupStatus, windowMs: number): boolean {

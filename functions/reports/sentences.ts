@@ -23,6 +23,7 @@ export const HEADLINES: Readonly<Record<Diagnosis, string>> = {
   'stuck-member': 'a member is stuck',
   stalled: 'stalled',
   'rebalance-loop': 'in a rebalance loop',
+  'crash-loop': 'crashing on a record',
   'not-committing': 'not committing',
   'no-consumers': 'nobody is consuming',
   'open-transaction': 'held up by an open transaction',

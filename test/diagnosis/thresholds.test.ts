@@ -38,7 +38,7 @@ test('diagnosis and policy hold no number that decides anything', () => {
       // The last two, the first two, and the middle.
       '-2',
       'frames.length - 2',
-      '[...oldest, row].sort((a, b) => b.sureAgeMs - a.sureAgeMs).slice(0, 2)',
+      '[...oldest, row].sort((a, b) => b.dueAgeMs - a.dueAgeMs).slice(0, 2)',
       '((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2',
       'position + 0.5',
     ].sort(),

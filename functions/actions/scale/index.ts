@@ -1,7 +1,9 @@
 // Adds tasks. The target runs as many as the neediest of the groups on it asks for.
 
+import { SCALING } from '../../diagnosis/thresholds';
 import { MAX_TASKS, type SettingsOf } from '../../model/config';
 import type { Option, Situation } from '../../model/decision';
+import type { ActionRecord } from '../../model/ledger';
 import { overrideOf, type Requester, type TaskOverride, withClaim } from '../../model/ledger';
 import type { PlanOf } from '../../model/plan';
 import type { Reason } from '../../model/reasons';
@@ -11,7 +13,7 @@ import { plural, rate } from '../../wording/figures';
 import type { ActionDefinition } from '../definition';
 import { isAskedByHand, tried, triedInIncident } from '../tried';
 import { isUnsampled, tasksMissing } from './readiness';
-import { capacityOf, fleetOf, tasksToDrain } from './sizing';
+import { capacityOf, fleetOf, inputOf, tasksToDrain } from './sizing';
 
 export const scale: ActionDefinition<'scale'> = {
   doc: 'Add tasks, and remove them afterwards.',
@@ -85,7 +87,7 @@ function planScale(situation: Situation, { maxTasks, drainWithinMs }: SettingsOf
     return { reason: 'not-more-tasks', sentence: `The target runs ${plural(working, 'task')} already.` };
   const why =
     request?.tasks === undefined
-      ? `A member reads ${rate(capacityOf(status))} and ${rate(status.input ?? 0)} is coming in, with a backlog to drain.`
+      ? `A member reads ${rate(capacityOf(status))} and ${rate(inputOf(status))} is coming in, with a backlog to drain.`
       : 'It was asked for.';
   const change =
     pollers === undefined
@@ -101,7 +103,16 @@ function planScale(situation: Situation, { maxTasks, drainWithinMs }: SettingsOf
 /** Once more tasks have failed to help, or someone else has taken charge of the count, this incident gets no more. */
 function scalingRuledOut(situation: Situation, desired: number): Reason | undefined {
   const { status, rule } = situation;
-  const reverts = triedInIncident(situation, 'return').filter(({ plan }) => plan.loan === 'tasks');
+  // Early scaling may have no incident by which to remember.
+  const lately = ({ startedAt }: ActionRecord): boolean =>
+    !!rule.actions.scale?.early && situation.now - startedAt < SCALING.rememberedWindows * rule.windowMs;
+  const reverts = [...triedInIncident(situation, 'return'), ...tried(situation, 'return').filter(lately)].filter(
+    ({ plan }) => plan.loan === 'tasks',
+  );
+  if (status.mayBeDelayed) {
+    const sentence = 'Records are read at the same age however many arrive, as if they were meant to wait.';
+    return { reason: 'may-be-delayed', sentence };
+  }
   const theirs: Reason = {
     reason: 'count-changed',
     sentence: 'Someone else has changed the task count, and it is theirs for this incident.',

@@ -15,18 +15,33 @@ export interface Fleet {
 export function fleetOf({ status, target }: Situation): Fleet {
   const topics = status.topics.filter((topic) => !topic.leftover);
   const running = target?.selfScaling ? status.members : (target?.running ?? 1);
-  const perTask = Math.max(1, Math.round(status.members / Math.max(1, running)));
+  const each = (members: number): number => Math.max(1, Math.round(members / Math.max(1, running)));
+  const perTask = each(status.members);
+  const across = status.assignment === 'across-topics';
+  const partitions = topics.reduce((sum, topic) => sum + topic.partitions, 0);
+  // 13 members on 24 partitions leave someone with two.
+  const loadOf = (topic: TopicStatus, members: number, demand: number): number => {
+    const held = across
+      ? (Math.ceil(partitions / members) * topic.partitions) / partitions
+      : Math.ceil(topic.partitions / members);
+    const skew = Math.max(0, (topic.busiestInput ?? 0) - (topic.input ?? 0) / topic.partitions);
+    return (held * demand) / topic.partitions + (held < topic.partitions ? skew : 0);
+  };
+  const tasksFor = (topic: TopicStatus): number =>
+    Math.ceil((across ? partitions : topic.partitions) / each(topic.members ?? status.members));
   return {
     perTask,
-    useful: Math.ceil(Math.max(1, ...topics.map((topic) => topic.partitions)) / perTask),
-    // Partitions are dealt out topic by topic, so 13 members on 24 partitions leave someone with two.
-    load: (tasks, demand = (topic) => topic.input ?? 0) =>
-      topics.reduce((sum, topic) => {
-        const held = Math.ceil(topic.partitions / (tasks * perTask));
-        const skew = Math.max(0, (topic.busiestInput ?? 0) - (topic.input ?? 0) / topic.partitions);
-        return sum + (held * demand(topic)) / topic.partitions + (held < topic.partitions ? skew : 0);
-      }, 0),
+    useful: Math.max(1, ...topics.map(tasksFor)),
+    load: (tasks, demand = (topic) => topic.input ?? 0) => {
+      const loads = topics.map((topic) => loadOf(topic, tasks * each(topic.members ?? status.members), demand(topic)));
+      return status.assignment === 'member-per-topic' ? Math.max(0, ...loads) : loads.reduce((a, b) => a + b, 0);
+    },
   };
+}
+
+/** An average over minutes understates a surge that has just begun. */
+export function inputOf({ surge, input, latestInput }: GroupStatus): number {
+  return Math.max(input ?? 0, surge ? (latestInput ?? 0) : 0);
 }
 
 /**
@@ -42,9 +57,12 @@ export function tasksToDrain(
   const { status, rule } = situation;
   const fleet = fleetOf(situation);
   const within = (ms: number): number | undefined => {
-    const demand = ({ input, output, lag }: TopicStatus): number => {
-      const toCome = (Math.max(0, (input ?? 0) - (output ?? 0)) * SCALING.startUpWindows * rule.windowMs) / 1000;
-      return (input ?? 0) + ((Number(lag ?? 0) + toCome) * 1000) / ms;
+    const demand = (topic: TopicStatus): number => {
+      const input = (topic.input ?? 0) * (status.input ? inputOf(status) / status.input : 1);
+      const output = topic.output ?? ((status.output ?? 0) * input) / (inputOf(status) || 1);
+      const toCome = (Math.max(0, input - output) * SCALING.startUpWindows * rule.windowMs) / 1000;
+      const backlog = Number(topic.lag ?? 0) - (topic.undrainable ?? 0) + toCome;
+      return input / (status.surge ? SCALING.surgeBusyShare : 1) + (backlog * 1000) / ms;
     };
     const relieved = SCALING.reliefShare * fleet.load(from, demand);
     const enough = Math.min(Math.max(capacityOf(status), fleet.load(most, demand)), relieved);

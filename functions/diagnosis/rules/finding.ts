@@ -32,6 +32,7 @@ export const STALLS: readonly Diagnosis[] = [
   'stuck-member',
   'stalled',
   'rebalance-loop',
+  'crash-loop',
   'not-committing',
   'no-consumers',
   'open-transaction',

@@ -37,9 +37,9 @@ export function leapOf({ past, sample, timing }: GroupSample, row: Row): OffsetR
   return { topic, partition, from: previous, to: committed >= log.endAt(past.readAt) ? committed : start };
 }
 
-/** Kafka Streams deletes from its repartition topics whatever it has committed, so their start follows the commit. */
+/** Kafka Streams deletes whatever it has committed from its repartition topics, and from those of a foreign-key join. */
 export function isPurged({ topic }: Pick<Row, 'topic'>): boolean {
-  return topic.endsWith('-repartition');
+  return /-(repartition|subscription-(registration|response)(-\d+)?-topic)$/i.test(topic);
 }
 
 export interface Loss {

@@ -7,28 +7,18 @@ import { isHeldBack, type View } from '../view';
 import type { DiagnosisRule } from './finding';
 import { type Finding, firstFinding, naming } from './finding';
 
-const RULES: readonly DiagnosisRule[] = [openTransaction, notCommitting, noConsumers, unsubscribed, hung];
+const RULES: readonly DiagnosisRule[] = [
+  openTransaction,
+  pastTheEnd,
+  unowned,
+  notCommitting,
+  noConsumers,
+  unsubscribed,
+  hung,
+];
 
 export function stall(view: View): Finding | undefined {
   return view.stuck.length > 0 ? firstFinding(RULES, view) : undefined;
-}
-
-/** Members keep changing, and less than half of what arrives is committed. */
-export function rebalanceLoop(view: View): Finding | undefined {
-  const { present, timing, now, rates, lateMs, stuck, still, behind, trend } = view;
-  const recent = present.points.filter(({ time }) => now - time < timing.stallTimeout && time > present.steadySince);
-  const churned = recent.filter((point) => point.churned).length;
-  const little = rates.input !== null && rates.output !== null && rates.output <= STALL.loopOutputShare * rates.input;
-  const often = churned >= Math.max(STALL.loopSamples, STALL.loopSampleShare * recent.length);
-  if (!often || !little || still.length + behind.length === 0) return undefined;
-  if (stuck.length === 0 && !trend.sustained && lateMs <= timing.stallTimeout) return undefined;
-  const sizes = recent.map((point) => point.members).join(', ');
-  return {
-    diagnosis: 'rebalance-loop',
-    summary: `The group rebalanced in ${churned} of the last ${recent.length} samples (members: ${sizes}), and committed ${rates.output === 0 ? 'nothing' : 'little'}.`,
-    serious: true,
-    rows: [...still, ...behind],
-  };
 }
 
 /** Every stuck partition has been read as far as a read_committed consumer may go. */
@@ -38,6 +28,29 @@ function openTransaction({ stuck }: View): Finding | undefined {
   return {
     diagnosis: 'open-transaction',
     summary: `An open transaction has held ${naming(stuck)} since ${since(stuck)}: the last stable offset is ${stable}, ${count(end - stable)} short of the end. The consumers have read all that they may.`,
+    serious: true,
+    rows: stuck,
+  };
+}
+
+/** A log that lost its tail takes new records at offsets that the group has already committed. */
+function pastTheEnd({ stuck }: View): Finding | undefined {
+  const [first] = stuck;
+  if (!first || !stuck.every(({ committed = 0n, log }) => committed > log.offsets.end)) return undefined;
+  return {
+    diagnosis: 'not-committing',
+    summary: `The commit on ${naming(stuck)} lies past the end of the log (${first.committed}, with the end at ${first.log.offsets.end}), and has not moved since ${since(stuck)} while records arrive. The log was truncated or recreated.`,
+    serious: true,
+    rows: stuck,
+  };
+}
+
+/** Partitions that were added, or whose topic was created, after the members were given theirs. */
+function unowned({ stuck, group }: View): Finding | undefined {
+  if (isRebalancing(group) || stuck.some((row) => row.owner || row.committed !== undefined)) return undefined;
+  return {
+    diagnosis: 'no-consumers',
+    summary: `Records have been arriving on ${naming(stuck)} since ${since(stuck)}. No member holds ${stuck.length > 1 ? 'them' : 'it'}, and the group has never committed there.`,
     serious: true,
     rows: stuck,
   };
@@ -55,9 +68,20 @@ function notCommitting({ stuck, group }: View): Finding | undefined {
 }
 
 /** Consumers that assign partitions themselves never show as members, so for them only the service can say this. */
-function noConsumers({ stuck, group, present, service }: View): Finding | undefined {
+function noConsumers({ stuck, rows, group, present, service }: View): Finding | undefined {
   const selfAssigning = present.memberlessCommits >= BASELINE.memberlessCommits && service?.running !== 0;
   if (group.members.length > 0 || selfAssigning) return undefined;
+  // Java's and librdkafka's consumers leave the group once they have not polled for max.poll.interval.ms.
+  const { presentSince, emptySince = 0, tasksStartedAt = 0 } = present;
+  const worked = presentSince !== undefined && rows.some((row) => row.movedAt > tasksStartedAt);
+  if (worked && service?.running && service.desired && !service.selfScaling && !service.failedDeployment) {
+    return {
+      diagnosis: 'stalled',
+      summary: `Nothing has been committed since ${since(stuck)}, and the last member left the group at ${clock(emptySince)}. The service still runs ${plural(service.running, 'task')}, so its consumers have hung.`,
+      serious: true,
+      rows: stuck,
+    };
+  }
   const why = !service
     ? ''
     : service.desired === 0
@@ -88,13 +112,19 @@ function unsubscribed({ stuck, rows, group }: View): Finding | undefined {
   };
 }
 
+/** When the stall began, and the partitions that have been committed clearly later. */
+export function reachOf({ stuck, still, rows, now, timing }: View): { stoppedAt: number; later: number; alive: Row[] } {
+  const stoppedAt = (stuck.length > 0 ? stuck : still).reduce((earliest, row) => Math.min(earliest, row.movedAt), now);
+  const later = stoppedAt + Math.min(STALL.laterWindows * timing.window, STALL.laterShare * (now - stoppedAt));
+  const standing = new Set(still);
+  const alive = rows.filter((row) => !standing.has(row) && row.committed !== undefined && row.movedAt > later);
+  return { stoppedAt, later, alive };
+}
+
 /** How far the stall reaches: the whole group, whole members, or single partitions. */
 function hung(view: View): Finding {
   const { stuck, still, rows, present, group } = view;
-  const stoppedAt = stuck.reduce((earliest, row) => Math.min(earliest, row.movedAt), view.now);
-  const later = stoppedAt + STALL.laterWindows * view.timing.window;
-  const standing = new Set(still);
-  const alive = rows.filter((row) => !standing.has(row) && row.committed !== undefined && row.movedAt > later);
+  const { stoppedAt, later, alive } = reachOf(view);
   // Where one partition alone has records waiting, its stall says nothing of the others.
   if (alive.length === 0 && (still.length > 1 || rows.length === 1)) {
     return {
@@ -127,6 +157,6 @@ function hung(view: View): Finding {
   };
 }
 
-function since(rows: readonly Row[]): string {
+export function since(rows: readonly Row[]): string {
   return clock(rows.reduce((earliest, row) => Math.min(earliest, row.movedAt), Number.POSITIVE_INFINITY));
 }

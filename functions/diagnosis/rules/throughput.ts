@@ -2,6 +2,7 @@
 
 import type { Member } from '../../model/snapshot';
 import { count, duration, plural, rate } from '../../wording/figures';
+import { assignmentOf } from '../assignment';
 import { usualInput } from '../baseline';
 import { median } from '../growth';
 import type { Row } from '../partitions';
@@ -21,12 +22,14 @@ const RULES: readonly DiagnosisRule<Cause, Backlog>[] = [slowed, hotPartition, p
 
 /** For a group with partitions behind. Undefined while its rates cannot say. */
 export function throughput(view: View): Finding | undefined {
-  const { behind, rates, rule, lateMs, trend, present } = view;
+  const { behind, rates, rule, lateMs, trend, present, waveMs } = view;
   const input = total(behind, (row) => row.log.input(rates.from));
   const output = total(behind, view.output);
   if (input === null || output === null || rates.input === null || rates.output === null) return undefined;
 
   if (isDraining(rates) || isDraining({ input, output })) {
+    const hidden = sinkingMembers(view);
+    if (hidden) return hidden;
     const rewound = present.rewoundAt !== undefined;
     const drain = duration(Number(view.lag) / Math.max(rates.output - rates.input, output - input));
     return {
@@ -37,13 +40,39 @@ export function throughput(view: View): Finding | undefined {
     };
   }
   // While a group turns the corner its average passes through "only just keeping pace", which it never was.
-  if (isDraining({ input: rates.input, output: rates.input - trend.latest })) return undefined;
+  if (!waveMs && isDraining({ input: rates.input, output: rates.input - trend.latest })) return undefined;
 
   const cause = firstFinding(RULES, { view, input, output }) ?? keepingPace(view);
   // Nobody reads a partition while it changes hands, as when restarted tasks are slow to join.
   if (cause.diagnosis === 'slowed' && view.inIncident && (present.membersChangedAt ?? 0) > rates.from) return undefined;
-  const standing = trend.slope !== null && !isDraining({ input, output: input - trend.slope });
-  return { rows: behind, ...cause, serious: lateMs > rule.maxTimeLagMs && standing };
+  const standing = !!waveMs || (trend.slope !== null && !isDraining({ input, output: input - trend.slope }));
+  const slowing = cause.diagnosis === 'slowed' && trend.sustained;
+  const serious = slowing
+    ? lateMs > THROUGHPUT.slowedLateShare * rule.maxTimeLagMs
+    : standing && lateMs > rule.maxTimeLagMs;
+  return { rows: behind, ...cause, serious };
+}
+
+/** The cause on some of a group's partitions, taken alone, if they receive clearly more than is read from them. */
+export function sinking(view: View, rows: readonly Row[]): Finding | undefined {
+  const input = total(rows, (row) => row.log.input(view.rates.from));
+  const output = total(rows, view.output);
+  if (!input || output === null || input <= THROUGHPUT.overloadRatio * output) return undefined;
+  const part = { ...view, behind: rows, rates: { ...view.rates, input, output } };
+  const cause = firstFinding(RULES, { view: part, input, output });
+  const serious = rows.some((row) => row.dueAgeMs - row.allowedMs > view.rule.maxTimeLagMs);
+  return cause && { rows, ...cause, serious };
+}
+
+/** Members that fall further behind while the others' backfill drains. */
+function sinkingMembers(view: View): Finding | undefined {
+  const { behind, rates, present, now, timing } = view;
+  if (now - Math.max(rates.from, present.membersChangedAt ?? 0) < timing.rateSpan - timing.suspicion) return undefined;
+  const [reads, receives] = [readsByOwner(view), readsByOwner(view, (row) => row.log.input(rates.from))];
+  const isSlow = ({ owner }: Row): boolean =>
+    owner !== undefined && (reads.get(owner) ?? 0) < THROUGHPUT.sinkingShare * (receives.get(owner) ?? 0);
+  const finding = sinking(view, behind.filter(isSlow));
+  return finding?.serious ? finding : undefined;
 }
 
 /** These partitions used to be read faster than they are now, by more than their input has risen. */
@@ -88,12 +117,18 @@ function hotPartition({ view }: Backlog): Cause | undefined {
   };
 }
 
-/** No topic that is behind has more partitions than the group has members. */
+/** No member that is behind holds partitions that the assignor could give to two. */
 function partitionLimit({ view }: Backlog): Cause | undefined {
-  const members = view.group.members.length;
-  const topics = new Set(view.behind.map((row) => row.topic));
+  const { rows, behind, group } = view;
+  const topics = new Set(behind.map((row) => row.topic));
   const most = Math.max(...[...topics].map((topic) => view.sample.logs.get(topic)?.length ?? 0));
-  if (most > members) return undefined;
+  const assignment = assignmentOf(rows);
+  const together = assignment === 'across-topics' ? rows : rows.filter(({ topic }) => topics.has(topic));
+  const slow = new Set(behind.map(({ owner }) => owner));
+  const shares = together.flatMap(({ owner, topic }) =>
+    owner && slow.has(owner) ? [assignment === 'across-topics' ? owner.id : `${topic} ${owner.id}`] : [],
+  );
+  if (assignment ? new Set(shares).size < shares.length : most > group.members.length) return undefined;
   return {
     diagnosis: 'partition-limit',
     summary: `${flow(view)} Each of ${plural(most, 'partition')} already has its own member, so more tasks cannot help.`,
@@ -114,18 +149,10 @@ function keepingPace(view: View): Cause {
   };
 }
 
-/** What a member reads when it never runs out of work: the median among those with a backlog. */
-export function memberCapacity(view: View): number | undefined {
-  const reads = readsByOwner(view);
-  const busy = [...new Set(view.behind.flatMap((row) => row.owner ?? []))];
-  return median(busy.map((member) => reads.get(member) ?? 0)) || undefined;
-}
-
 /** A partition with no known owner stands for itself. */
-function readsByOwner(view: View): Map<Member | Row, number> {
+export function readsByOwner(view: View, rateOf: View['output'] = view.output): Map<Member | Row, number> {
   const reads = new Map<Member | Row, number>();
-  for (const row of view.rows)
-    reads.set(row.owner ?? row, (reads.get(row.owner ?? row) ?? 0) + (view.output(row) ?? 0));
+  for (const row of view.rows) reads.set(row.owner ?? row, (reads.get(row.owner ?? row) ?? 0) + (rateOf(row) ?? 0));
   return reads;
 }
 

@@ -12,7 +12,7 @@ export const WEEK_MS = 7 * DAY;
 const UNRULED_TIMEOUT_MS = 15 * MINUTE;
 
 /** A failure first, then the latest. */
-export function actionFacts({ actions, now }: GroupView): Fact[] {
+export function actionFacts({ actions, now, rule }: GroupView): Fact[] {
   const failed = ({ finished }: ActionRecord) => Number(finished?.outcome === 'failed');
   return actions
     .toSorted((a, b) => failed(b) - failed(a) || b.startedAt - a.startedAt)
@@ -24,7 +24,8 @@ export function actionFacts({ actions, now }: GroupView): Fact[] {
         // Restarts hide faults, so a repeated one is not routine.
         const restarts = plan.type === 'restart' && !manual ? restartsBy(actions, startedAt).length : 0;
         if (restarts < 2) return [{ key: `action:${id}`, urgency: 'notice', headline, action }];
-        return [{ key: `action:${id}`, urgency: 'page', headline: `restarted ${restarts} times in a week`, action }];
+        const urgency = rule?.wake === 'when-needed' ? 'notice' : 'page';
+        return [{ key: `action:${id}`, urgency, headline: `restarted ${restarts} times in a week`, action }];
       }
       if (finished.reason === 'records-at-risk') return [unreadFact(action)];
       // Whoever asked by hand has had the refusal as the answer.

@@ -76,12 +76,21 @@ function steps(diagnosis: Diagnosis, status: GroupStatus, commands: Commands): P
           command: commands.advise(),
         },
       ];
+    case 'crash-loop':
+      return say(
+        `Read why the tasks stopped, from ${since}. The record is on ${partition} at offset ${first?.committed ?? 'unknown'} or later, or on another partition that the same member holds. A restart will not help.`,
+        'Ship a fix. Or save the records from the commit through the bad one, stop the group, and set its offset just past the bad one.',
+      );
     case 'not-committing':
       return say(
         'Check that the consumers commit offsets. Do not restart them first: auto.offset.reset could then drop the waiting records.',
       );
     case 'no-consumers':
-      return withoutConsumers(status, commands);
+      return status.members > 0
+        ? say(
+            `Find out why no member takes ${partition}: a listener may have died, or the clients have not seen a new partition. With no commit there, auto.offset.reset decides where they start.`,
+          )
+        : withoutConsumers(status, commands);
     case 'open-transaction':
       return say(
         `Find the producer whose transaction is open on ${partition}${first ? ` at offset ${first.stable}` : ''}: kafka-transactions.sh find-hanging lists it, and abort ends it.`,

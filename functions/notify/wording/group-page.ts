@@ -57,7 +57,7 @@ export function groupPage(notification: Notification, view: GroupView, commands:
       ...(incident ? [span(incident, notification)] : []),
     ],
     data: data(status, incident, actions, unread(view, notification, actions)),
-    cause: live && !routine ? [live.summary, ...worstPartitions(live), evidence(live)] : [],
+    cause: live && !routine ? [live.summary, ...worstPartitions(live), evidence(live), ...habits(live)] : [],
     actions: [...done(actions), ...(live && incident ? decided(view) : []), ...standing(view, notification)],
     next: next(notification, view, live, actions, commands),
     pause: kind !== 'closed' && view.rule && view.rule.mode !== 'observe' && !view.pause ? commands.pause() : undefined,
@@ -178,6 +178,10 @@ function evidence({ input, output, members, state, service, coverage, time, inci
     `${count(coverage.read)} of ${plural(coverage.total, 'partition')} read at ${clock(time)}`,
   ];
   return `In all: ${facts.filter(Boolean).join('; ')}.`;
+}
+
+function habits({ habits = [] }: GroupStatus): string[] {
+  return habits.length > 0 ? [`Learned of this group: ${habits.join('; ')}.`] : [];
 }
 
 function flow(input: number | null, output: number | null): string | false {

@@ -1,0 +1,84 @@
+// Whether the episode that a group is in is one of its habits, and how far that habit reaches.
+
+import type { Rule } from '../../model/config';
+import { DAY } from '../../model/time';
+import type { Episode, OpenEpisode } from '../history';
+import { BACKSTOP, EVIDENCE, HABIT, PATIENCE } from '../thresholds';
+import { clocksWentBack } from './clock-change';
+import { isClockChange, isOnTime, type Schedule, schedulesOf, toleranceOf } from './schedules';
+
+export interface Expectation {
+  readonly schedule: Schedule;
+  /** The oldest that records may get. */
+  readonly limitMs: number;
+  /** When commits must be moving again, or else when the backlog must be gone. */
+  readonly until: number;
+}
+
+/** Of the habits that fit, the one that allows most: a weekend begins as any evening does. */
+export function expectationOf(
+  episode: OpenEpisode | undefined,
+  episodes: readonly Episode[] | undefined,
+  rule: Rule,
+): Expectation | undefined {
+  if (!episode || rule.habits === false) return undefined;
+  const fitting = schedulesOf(episodes).flatMap((schedule) => {
+    const until = sameKind(schedule, episode) ? deadlineOf(schedule, episode, rule) : undefined;
+    return until === undefined ? [] : [{ schedule, until, limitMs: limitOf(schedule, rule) }];
+  });
+  return fitting.sort((a, b) => b.limitMs - a.limitMs)[0];
+}
+
+/** A schedule that has stopped is kept with its episodes, and excuses nothing. */
+export function isCurrent({ periodMs, episodes }: Schedule, now: number): boolean {
+  return periodMs === 0 || Math.round((now - episodes[0].resumedAt) / periodMs) <= HABIT.missedPeriods;
+}
+
+export function longest({ episodes }: Schedule, measure: (episode: Episode) => number): number {
+  return Math.max(...episodes.map(measure));
+}
+
+/** The first record of a quiet night may arrive before the consumers leave, or after. */
+function sameKind({ kind }: Schedule, episode: OpenEpisode): boolean {
+  return kind === episode.kind || (kind === 'off' && episode.kind === 'idle');
+}
+
+function limitOf({ usualMs, periodMs }: Schedule, { windowMs, maxTimeLagMs }: Rule): number {
+  const limitMs = HABIT.limitRatio * usualMs + EVIDENCE.slightlyLateWindows * windowMs;
+  // With no period to go by, two outages of a quiet topic would excuse a third.
+  return periodMs === 0 ? Math.min(limitMs, BACKSTOP.lateRatio * maxTimeLagMs) : limitMs;
+}
+
+function deadlineOf(schedule: Schedule, { start, resumedAt }: OpenEpisode, rule: Rule): number | undefined {
+  const { kind, periodMs, episodes } = schedule;
+  const [last] = episodes;
+  const drainMs = HABIT.lengthRatio * longest(schedule, (one) => one.end - one.resumedAt) + rule.windowMs;
+  if (periodMs === 0) return (resumedAt ?? start + limitOf(schedule, rule)) + (resumedAt ? drainMs : 0);
+  const periods = (kind === 'backlog' ? Math.round : Math.ceil)((start - last.resumedAt) / periodMs);
+  if (periods < 1 || periods > HABIT.missedPeriods) return undefined;
+  const due = last.resumedAt + periods * periodMs;
+  if (kind === 'backlog') return isOnTime(start - due, periodMs) ? start + drainMs : undefined;
+
+  const stopMs = longest(schedule, (one) => one.resumedAt - one.start);
+  const earlyMs = due - start - stopMs;
+  if (earlyMs > toleranceOf(periodMs) && !isClockChange(earlyMs, periodMs)) return undefined;
+  if (resumedAt !== undefined) return resumedAt + drainMs;
+  const graceMs = Math.max(
+    EVIDENCE.pastDeclaredWindows * rule.windowMs,
+    Math.min(PATIENCE.jobGraceShare * stopMs, rule.windowMs),
+  );
+  const later =
+    periodMs % DAY === 0 &&
+    (isClockChange(start - last.start - periods * periodMs, periodMs) || clocksWentBack(last.resumedAt, due));
+  return due + latestStart(schedule) + graceMs + (later ? HABIT.clockChangeMs : 0);
+}
+
+/** How much later in the period than the last time it has ever started. */
+function latestStart(schedule: Schedule): number {
+  const { periodMs, episodes } = schedule;
+  return longest(schedule, ({ resumedAt }) => {
+    const gapMs = resumedAt - episodes[0].resumedAt;
+    const offMs = gapMs - Math.round(gapMs / periodMs) * periodMs;
+    return offMs <= toleranceOf(periodMs) ? offMs : 0;
+  });
+}

@@ -1,0 +1,114 @@
+// Finds the episodes that recur at a steady period and a like size. Periods come from the episodes themselves.
+
+import { DAY } from '../../model/time';
+import type { Episode } from '../history';
+import { EPISODE_KINDS } from '../history';
+import { HABIT } from '../thresholds';
+
+export interface Schedule {
+  readonly kind: Episode['kind'];
+  /** Zero for a group that is started from zero tasks whenever records arrive. */
+  readonly periodMs: number;
+  /** Newest first, and at least two. */
+  readonly episodes: readonly [Episode, ...Episode[]];
+  /** The age that its records usually reach. */
+  readonly usualMs: number;
+}
+
+const found = new WeakMap<readonly Episode[], readonly Schedule[]>();
+
+export function schedulesOf(episodes: readonly Episode[] | undefined): readonly Schedule[] {
+  if (!episodes) return [];
+  const schedules =
+    found.get(episodes) ??
+    EPISODE_KINDS.flatMap((kind) => {
+      const own = episodes.filter((episode) => episode.kind === kind).reverse();
+      return kind === 'hiccup' ? [] : kind === 'idle' ? coldStarts(own) : recurring(own);
+    });
+  found.set(episodes, schedules);
+  return schedules;
+}
+
+/** How far from its time an occurrence may be. */
+export function toleranceOf(periodMs: number): number {
+  return Math.min(HABIT.periodShare * periodMs, HABIT.periodMs);
+}
+
+export function isOnTime(offMs: number, periodMs: number): boolean {
+  return Math.abs(offMs) <= toleranceOf(periodMs) || isClockChange(Math.abs(offMs), periodMs);
+}
+
+export function isClockChange(offMs: number, periodMs: number): boolean {
+  return periodMs % DAY === 0 && Math.abs(offMs - HABIT.clockChangeMs) <= HABIT.clockChangeSlackMs;
+}
+
+export function isLike(one: number, other: number): boolean {
+  return Math.max(one, other) <= HABIT.likeRatio * Math.min(one, other);
+}
+
+function coldStarts([newest, ...earlier]: readonly Episode[]): Schedule[] {
+  const like = earlier.filter(({ peakMs }) => newest && isLike(peakMs, newest.peakMs));
+  return newest && like.length > 0 ? [scheduleOf(0, [newest, ...like])] : [];
+}
+
+/** A job ends when its work does, and starts by the clock. So the time that recurs is `resumedAt`. */
+function recurring(episodes: readonly Episode[]): Schedule[] {
+  const schedules: Schedule[] = [];
+  const explained = new Set<Episode>();
+  episodes.forEach((newest, index) => {
+    if (explained.has(newest)) return;
+    const like = episodes.slice(index + 1).filter(({ peakMs }) => isLike(peakMs, newest.peakMs));
+    const gaps = like.slice(0, HABIT.candidates).map(({ resumedAt }) => inDaysIfNear(newest.resumedAt - resumedAt));
+    const candidates = [...new Set([DAY, HABIT.weekMs, ...gaps])].flatMap((periodMs) => {
+      const chain = chainOf(newest, episodes.slice(index + 1), periodMs);
+      return isHabit(chain, periodMs, episodes) ? [scheduleOf(chain.periodMs, chain.episodes)] : [];
+    });
+    const [best] = candidates.sort((a, b) => b.episodes.length - a.episodes.length);
+    for (const episode of best?.episodes ?? []) explained.add(episode);
+    if (best) schedules.push(best);
+  });
+  return schedules;
+}
+
+function inDaysIfNear(gapMs: number): number {
+  const days = Math.round(gapMs / DAY) * DAY;
+  return days > 0 && isOnTime(gapMs - days, days) ? days : gapMs;
+}
+
+interface Chain {
+  readonly episodes: Schedule['episodes'];
+  readonly periodMs: number;
+  /** How many periods it spans, and the most episodes in a row. */
+  readonly periods: number;
+  readonly run: number;
+}
+
+/** Steps back a whole number of periods at a time. Each step refines a period that is not the calendar's. */
+function chainOf(newest: Episode, earlier: readonly Episode[], firstGuessMs: number): Chain {
+  const episodes: [Episode, ...Episode[]] = [newest];
+  let [periodMs, periods, run, longestRun, last] = [firstGuessMs, 0, 1, 1, newest];
+  for (const episode of earlier) {
+    const gapMs = last.resumedAt - episode.resumedAt;
+    const steps = Math.round(gapMs / periodMs);
+    if (steps > HABIT.missedPeriods) break;
+    if (steps < 1 || !isOnTime(gapMs - steps * periodMs, periodMs) || !isLike(episode.peakMs, last.peakMs)) continue;
+    episodes.push(episode);
+    [last, periods, run] = [episode, periods + steps, steps === 1 ? run + 1 : 1];
+    longestRun = Math.max(longestRun, run);
+    if (firstGuessMs % DAY !== 0) periodMs = (newest.resumedAt - episode.resumedAt) / periods;
+  }
+  return { episodes, periodMs, periods, run: longestRun };
+}
+
+/** Any two episodes have a period between them. It counts if it is the calendar's, or if little else has happened. */
+function isHabit({ episodes, periods, run }: Chain, periodMs: number, all: readonly Episode[]): boolean {
+  if (run === 1 || episodes.length <= HABIT.share * periods) return false;
+  if (periodMs === DAY || periodMs === HABIT.weekMs || run >= HABIT.sureRun) return true;
+  return episodes.length > HABIT.share * all.filter(({ peakMs }) => isLike(peakMs, episodes[0].peakMs)).length;
+}
+
+function scheduleOf(periodMs: number, episodes: Schedule['episodes']): Schedule {
+  const [{ kind, usualMs }] = episodes;
+  const largest = Math.max(...episodes.map(({ peakMs }) => peakMs));
+  return { kind, periodMs, episodes, usualMs: Math.min(usualMs || largest, largest) };
+}

@@ -1,0 +1,62 @@
+// The comings and goings of a group's members and its service's tasks, which tell a hang from a crash or a start.
+
+import { hash } from '../model/hash';
+import type { Membership, Suspect } from './history';
+import { type GroupSample, isRebalancing, type Row } from './partitions';
+
+export interface Members extends Membership {
+  /** Hashes of their ids, in order. */
+  readonly members: readonly number[];
+}
+
+export function membershipOf({
+  sample,
+  group,
+  service,
+  past,
+}: Pick<GroupSample, 'sample' | 'group' | 'service' | 'past'>): Members {
+  const { now } = sample;
+  const members = group.members.map((member) => hash(member.id)).sort((a, b) => a - b);
+  const before = past?.members ?? members;
+  const same = before.length === members.length && before.every((member, index) => member === members[index]);
+  const known = same ? undefined : new Set(before);
+  const stayed = known ? members.filter((member) => known.has(member)).length : members.length;
+  const started = service?.deploying || (service?.running ?? 0) > (past?.running ?? Number.POSITIVE_INFINITY);
+  const present = past?.emptySince === undefined ? (past?.presentSince ?? past?.watchedSince) : undefined;
+  return {
+    members,
+    joinedAt: members.length > stayed ? now : past?.joinedAt,
+    leftAt: before.length > stayed ? now : past?.leftAt,
+    presentSince: members.length > 0 ? (present ?? now) : past?.presentSince,
+    emptySince: members.length > 0 ? undefined : (past?.emptySince ?? now),
+    running: service?.running ?? past?.running,
+    tasksStartedAt: started ? now : past?.tasksStartedAt,
+  };
+}
+
+/** Members that a deployment or an action of ours replaces are not counted. */
+export function suspectOf(subject: GroupSample, rows: readonly Row[], disturbed: boolean): Suspect | undefined {
+  const { sample, group, service, past, membership } = subject;
+  let row: Row | undefined;
+  for (const other of rows) {
+    const overdue = other.waitedMs > other.intervalMs && other.movedAt < sample.now && other.committed !== undefined;
+    if (overdue && other.movedAt < (row?.movedAt ?? sample.now)) row = other;
+  }
+  if (!row) return undefined;
+  const known = past?.suspect?.since === row.movedAt ? past.suspect : undefined;
+  const owner = row.owner && !isRebalancing(group) ? hash(row.owner.id) : known?.owner;
+  const replaced =
+    !disturbed &&
+    known?.owner !== undefined &&
+    owner !== known.owner &&
+    !membership.members.includes(known.owner) &&
+    (membership.joinedAt ?? 0) > (known.replacedAt ?? known.since);
+  const exited = !disturbed && service && service.running < Math.min(service.desired, past?.running ?? 0);
+  return {
+    since: row.movedAt,
+    owner,
+    replacements: (known?.replacements ?? 0) + Number(replaced),
+    replacedAt: replaced ? sample.now : known?.replacedAt,
+    exits: (known?.exits ?? 0) + (exited ? 1 : 0),
+  };
+}

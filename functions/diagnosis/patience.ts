@@ -1,0 +1,86 @@
+// How long one partition's commit may stand still, and whether a restart is then called for.
+
+import type { GroupStatus } from '../model/status';
+import { longestHiccup } from './habits/episodes';
+import { longestWait } from './habits/waits';
+import type { GroupSample, Row } from './partitions';
+import type { Finding } from './rules/finding';
+import { BACKSTOP, BASELINE, EVIDENCE, HABIT, PATIENCE } from './thresholds';
+import type { View } from './view';
+
+export function stallTimeoutOf(subject: GroupSample, row: Row): number {
+  const { sample, rule, timing, group, membership } = subject;
+  if (rule.stallAfterMs !== undefined) return rule.stallAfterMs;
+  const { window } = timing;
+  const declared = rule.commitEveryMs ? rule.commitEveryMs + EVIDENCE.pastDeclaredWindows * window : 0;
+  if (row.committed === undefined && !row.owner && group.members.length > 0)
+    return Math.max(declared, PATIENCE.unownedWindows * window);
+
+  // A consumer with a backlog takes larger batches, and so longer over each.
+  const backlog = row.dueAgeMs - row.waitedMs > sample.sampleEveryMs + timing.jitter;
+  const least = backlog || !isSeasoned(subject, row) ? EVIDENCE.stallWindows * window : shortTimeout(subject);
+  const learned = Math.max(
+    timing.shortInterval,
+    row.usualWaitMs,
+    backlog && rule.habits !== false ? Math.min(longestWait(row.waits), timing.stallTimeout) : 0,
+  );
+  const timeout = Math.max(least, declared, learned + graceAfter(subject, learned), benefitOfDoubt(subject, row));
+  if (!membersLeft(subject, row)) return timeout;
+  return Math.min(timeout, Math.max(0, row.waitedMs - (sample.now - (membership.emptySince ?? 0))) + least);
+}
+
+/** Why a restart must not be tried on this finding, or not yet. */
+export function restartObstacle(view: View, { diagnosis, rows }: Finding): GroupStatus['restartObstacle'] {
+  const { now, rule, timing, membership, group } = view;
+  const looping = diagnosis === 'rebalance-loop' || diagnosis === 'crash-loop';
+  const proven = (row: Row): boolean =>
+    looping || membersLeft(view, row) ? row.waits.length >= PATIENCE.provenCommits : row.waitedMs > proofAfter(row);
+  if (!rows.some((row) => proven(row) && !row.mayBeAborted)) return 'unproven';
+  const startedAt = Math.max(membership.joinedAt ?? 0, membership.tasksStartedAt ?? 0);
+  if (looping) return undefined;
+  const stoppedAtStart = rows.every(({ movedAt }) => movedAt <= startedAt && startedAt - movedAt < timing.stallTimeout);
+  const restoring = stoppedAtStart && group.members.length > 0 && diagnosis !== 'stuck-partition';
+  const youngMs = restoring ? PATIENCE.restoreWindows * timing.window : rule.timeouts.startMs;
+  return now - startedAt < youngMs ? 'just-started' : undefined;
+}
+
+/** From how long a wait the partition is known to have been committed more often than now. */
+function proofAfter({ waits }: Row): number {
+  return waits.length >= PATIENCE.provenCommits ? PATIENCE.provenRatio * longestWait(waits) : Number.POSITIVE_INFINITY;
+}
+
+/** A few records that the rule allows to be old are no stall, until the partition is known to do better. */
+function benefitOfDoubt({ rule }: GroupSample, row: Row): number {
+  const allowed = rule.maxTimeLagWritten && rule.maxTimeLagMs > rule.windowMs && row.committed !== undefined;
+  return allowed && row.unread <= rule.growth ? Math.min(rule.maxTimeLagMs, proofAfter(row)) : 0;
+}
+
+/** A running consumer may miss one commit. A job that misses its run is late. */
+function graceAfter({ rule, timing, membership, past }: GroupSample, intervalMs: number): number {
+  if (intervalMs === 0) return 0;
+  const job = membership.emptySince !== undefined && membership.presentSince !== undefined;
+  const selfAssigning = (past?.memberlessCommits ?? 0) >= BASELINE.memberlessCommits;
+  const graceMs =
+    job && !selfAssigning
+      ? Math.max(EVIDENCE.pastDeclaredWindows * timing.window, PATIENCE.jobGraceShare * intervalMs)
+      : (EVIDENCE.stallIntervals - 1) * intervalMs;
+  return Math.min(graceMs, Math.max(BACKSTOP.lateRatio * rule.maxTimeLagMs, timing.window));
+}
+
+function isSeasoned({ sample, rule, past }: GroupSample, { waits }: Row): boolean {
+  const watchedMs = sample.now - (past?.watchedSince ?? sample.now);
+  return rule.habits !== false && watchedMs >= PATIENCE.seasonedMs && waits.length >= HABIT.waits;
+}
+
+function shortTimeout({ sample, timing, past }: GroupSample): number {
+  const hiccupMs = past ? longestHiccup(past, timing.window) : 0;
+  const leastMs = Math.max(PATIENCE.shortestWindows * timing.window, PATIENCE.hiccupRatio * sample.sampleEveryMs);
+  return Math.min(EVIDENCE.stallWindows * timing.window, Math.max(leastMs, PATIENCE.hiccupRatio * hiccupMs));
+}
+
+/** Members that used to stay between commits have gone, so no commit is coming. */
+function membersLeft({ membership: { emptySince, presentSince }, past }: GroupSample, row: Row): boolean {
+  if (emptySince === undefined || presentSince === undefined) return false;
+  if ((past?.memberlessCommits ?? 0) >= BASELINE.memberlessCommits) return false;
+  return emptySince - presentSince > PATIENCE.presenceIntervals * row.intervalMs;
+}

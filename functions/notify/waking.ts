@@ -1,0 +1,48 @@
+// Whether an incident needs a person. With `wake: when-needed`, everything else about it is a notice.
+
+import type { Diagnosis, Rule } from '../model/config';
+import type { Decision } from '../model/decision';
+import type { ReasonCode } from '../model/reasons';
+import { causeOf, type GroupStatus, type Incident } from '../model/status';
+import { HEADLINES } from '../reports/sentences';
+import { duration } from '../wording/figures';
+import type { Fact, GroupView } from './group-view';
+
+/** Of `maxTimeLag`. A burst that nothing can be done about is often over before anyone could log in. */
+const WORTH_WAKING = 0.75;
+/** Of `maxTimeLag`: what an action has had in hand for this long is getting too late. */
+const TOO_LATE = 1.2;
+
+/** These may end by themselves, when input falls. */
+const PASSING: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition'];
+const RECOVERING: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
+/** Waits that no action will end. */
+const UNATTENDED: readonly ReasonCode[] = ['paused', 'partial-data', 'target-unreadable'];
+
+/** A backlog wakes someone once, and so does a fault, which is news to someone who was woken for a backlog. */
+export function personNeeded(
+  view: GroupView,
+  status: GroupStatus,
+  rule: Rule,
+  { id }: Incident,
+  told: ReadonlyMap<string, number>,
+): Fact[] {
+  const cause = causeOf(status);
+  const fault = !PASSING.includes(cause) && !RECOVERING.includes(cause);
+  const [key, faultKey] = [`${id}:needed:${fault ? 'fault' : 'backlog'}`, `${id}:needed:fault`];
+  if (told.has(faultKey)) return [];
+  const lateMs = (status.lateSeconds ?? status.timeLagSeconds ?? 0) * 1000;
+  const page = (why: string): Fact[] => [{ key, urgency: 'page', headline: `${HEADLINES[status.diagnosis]}${why}` }];
+  const overCeiling = rule.ceiling !== undefined && (status.lag ?? 0n) > rule.ceiling.lag;
+  const pressing = fault || overCeiling || (PASSING.includes(cause) && lateMs > WORTH_WAKING * rule.maxTimeLagMs);
+  if (pressing && !status.carriedOver && !isInHand(rule, view.decision)) return page('');
+  const nearlyOver = (status.secondsToDrain ?? Number.POSITIVE_INFINITY) * 1000 < (1 - WORTH_WAKING) * rule.windowMs;
+  return lateMs > TOO_LATE * rule.maxTimeLagMs && !nearlyOver ? page(`, ${duration(lateMs / 1000)} late`) : [];
+}
+
+/** A run that made no decision leaves it to the next. */
+function isInHand({ mode }: Rule, decision: Decision | undefined): boolean {
+  if (mode === 'observe') return false;
+  if (!decision || decision.verdict === 'act') return true;
+  return decision.verdict === 'wait' && !UNATTENDED.includes(decision.reason);
+}
