@@ -24,9 +24,12 @@ channels:
 # The first rule that matches a group wins.
 groups:
   - match: billing
-    growth: 10000 # Page when lag grows by this many records in one window,
+    growth: 10000 # An incident opens when lag grows by this many records in one window.
     window: 10m
-    maxTimeLag: 10m # or when the backlog is this old and not draining.
+    # An old backlog that is not draining is an incident too, unless it is a habit of the group,
+    # such as a nightly import. If you write this limit, it outranks what is learned.
+    # maxTimeLag: 10m
+    wake: when-needed # What an action has in hand is only a notice. Or always, or never.
     mode: observe # Only say what would be done. manual: act when asked. auto: act.
     target: { ecs: { cluster: apps, service: billing } }
     actions:
@@ -34,6 +37,7 @@ groups:
       restart: {}
 
   - match: clickstream
+    wake: when-needed
     mode: observe
     target: { ecs: { cluster: apps, service: clickstream } }
     actions:
@@ -43,3 +47,4 @@ groups:
 
   # Every other group, under one pair of alarms.
   - match: "*"
+    wake: when-needed

@@ -2,7 +2,7 @@
 
 import type { Duration } from 'aws-cdk-lib';
 import type { IStringParameter } from 'aws-cdk-lib/aws-ssm';
-import type { ActionType, Diagnosis } from '../functions/model/config';
+import type { ActionType, Diagnosis, Wake } from '../functions/model/config';
 import type { Target } from './target';
 
 export interface GroupProps {
@@ -28,16 +28,47 @@ export interface GroupProps {
   readonly window?: Duration;
 
   /**
-   * An older backlog that is not draining is an incident.
+   * An older backlog that is not draining is an incident. If you set it, it outranks a habit.
    * @default Duration.minutes(10)
    */
   readonly maxTimeLag?: Duration;
 
   /**
-   * How often a batch consumer commits.
-   * @default - commit intervals of up to half a window are learned
+   * The time between commits, known from the first sample.
+   * @default - learned
    */
   readonly commitEvery?: Duration;
+
+  /**
+   * How long a commit may stand still with records waiting. At least two samples, and more than `commitEvery`.
+   * @default - learned
+   */
+  readonly stallAfter?: Duration;
+
+  /**
+   * Fewer waiting records than this open no incident, unless data is at risk.
+   * @default - one waiting record can open an incident
+   */
+  readonly minLag?: number;
+
+  /**
+   * Whether schedules, delays and long commit intervals are learned. Without them, the rule alone judges.
+   * @default true
+   */
+  readonly habits?: boolean;
+
+  /**
+   * `always` pages for every incident, `when-needed` only when a person has something to do, and `never` sends
+   * notices only.
+   * @default 'always'
+   */
+  readonly wake?: Wake;
+
+  /**
+   * Keeps these groups from the rules that follow. They are not read, and get no incident, metric, alarm, page or action.
+   * @default false
+   */
+  readonly ignore?: boolean;
 
   /**
    * A plain limit on lag.
@@ -191,7 +222,8 @@ export interface LimitProps {
 
   /**
    * The most of these on one target in 24 hours.
-   * @default - 12 for scale, 3 for restart, 6 for boost, 2 for catchUp, 6 for degrade, 4 for skip
+   * @default - 12, or 48 with early for scale, 3 for restart, 6 for boost, 2 for catchUp, 6 for degrade, 4 for
+   * skip
    */
   readonly perDay?: number;
 }
@@ -205,6 +237,12 @@ export interface ScaleProps extends LimitProps {
    * @default - the window
    */
   readonly drainWithin?: Duration;
+
+  /**
+   * Scale on the first sure evidence of a surge, before any alarm.
+   * @default false
+   */
+  readonly early?: boolean;
 }
 
 export interface ParameterProps extends LimitProps {

@@ -13,6 +13,7 @@ import { checkRuleCount } from './blueprint/stacks';
 import { channelTopicId, checkEmails } from './blueprint/topics';
 import { Deferrals } from './deferrals';
 import type { GroupProps } from './group-props';
+import { IgnoredGroup } from './ignored-group';
 import { propPath, settingsOf, topicsOf } from './keys';
 import { checkNeighbours } from './neighbours';
 import type { LagwardenProps } from './props';
@@ -140,7 +141,7 @@ export class Lagwarden extends Construct implements IConnectable {
   }
 
   private watch(rule: Rule): IWatchedGroup {
-    const group = this.installation.watch(rule);
+    const group = rule.ignore ? new IgnoredGroup(this.node.path, rule.match) : this.installation.watch(rule);
     this.watched.set(rule.id, group);
     return group;
   }

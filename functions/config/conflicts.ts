@@ -10,6 +10,7 @@ import { RuleIndex } from './rule-index';
 import type { Written } from './schema';
 
 export const SAMPLES_IN_WINDOW = 5;
+const SAMPLES_IN_STALL = 2;
 
 /** The only periods that CloudWatch Logs accepts. */
 const LOG_RETENTION_DAYS = [
@@ -51,7 +52,7 @@ export function* conflicts(config: Config, written: Written): Generator<Problem>
   for (const [index, rule] of config.groups.entries()) {
     const found = [
       ...references(rule, config, written.groups[index]?.cluster),
-      ...times(rule, config),
+      ...(rule.ignore ? [] : [...times(rule, config), ...stallLimit(rule, config)]),
       ...actions(rule),
       ...standby(rule, rules),
     ];
@@ -134,6 +135,20 @@ function* times({ cluster, windowMs, timeouts }: Rule, config: Config): Generato
     const [hold, needed] = [timeouts.holdMs, timeouts.stopMs + timeouts.startMs].map(formatDuration);
     const message = `is ${hold}, so the watchdog could call people during a sound action. Write more than stop and start together (${needed}).`;
     yield { path: ['timeouts', 'hold'], message };
+  }
+}
+
+function* stallLimit({ cluster, stallAfterMs, commitEveryMs = 0 }: Rule, config: Config): Generator<Problem> {
+  if (stallAfterMs === undefined) return;
+  const everyMs = config.clusters[cluster]?.sampleEveryMs ?? 0;
+  const leastMs = SAMPLES_IN_STALL * everyMs;
+  const [given, every, least, commits] = [stallAfterMs, everyMs, leastMs, commitEveryMs].map(formatDuration);
+  if (stallAfterMs <= commitEveryMs) {
+    const message = `is ${given}, but commitEvery is ${commits}, so every wait for a commit would be a stall. Write more than ${commits}.`;
+    yield { path: ['stallAfter'], message };
+  } else if (stallAfterMs < leastMs) {
+    const message = `is ${given}, which is shorter than two samples taken every ${every}. Write at least ${least}, or lower sampleEvery (10s at the least).`;
+    yield { path: ['stallAfter'], message };
   }
 }
 

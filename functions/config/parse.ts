@@ -25,11 +25,23 @@ function resolved(given: Written): Config {
     const context = { windowMs: rule.windowMs, sampleEveryMs: clusters[cluster]?.sampleEveryMs ?? sampleEveryMs };
     const { match, ...settings } = withDerived(rule, context);
     const chosen = typeof rule.maxTimeLagMs === 'number' && { maxTimeLagWritten: true as const };
-    return { id: `${cluster}/${match}`, cluster, match, pattern: /[*?]/.test(match), ...settings, ...chosen };
+    const whole = { id: `${cluster}/${match}`, cluster, match, pattern: /[*?]/.test(match), ...settings, ...chosen };
+    return rule.ignore ? disarmed(whole) : whole;
   });
   const channels = withDerived(written.channels, {});
   const others = withDerived({ watchdog, vpc }, { defaultEmails: channels.default?.emails });
   return { name, metricNamespace, clusters, groups, channels, ...others, logRetentionDays };
+}
+
+/** One line switches a rule off, and taking it out switches it on again. Meanwhile nothing may derive a grant from it. */
+function disarmed(rule: Rule): Rule {
+  const acting = {
+    mode: rule.mode !== 'observe',
+    target: rule.target,
+    actions: Object.values(rule.actions).some(Boolean),
+  };
+  const unusedKeys = Object.entries(acting).flatMap(([key, written]) => (written ? [key] : []));
+  return { ...rule, mode: 'observe', target: undefined, actions: {}, playbook: {}, topics: [], notify: [], unusedKeys };
 }
 
 export function problemsOf(issue: z.core.$ZodIssue, parent: KeyPath): Problem[] {

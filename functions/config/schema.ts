@@ -44,7 +44,9 @@ import { targetField } from '../targets';
 const MAX_RULES = 5000;
 const MAX_SHARDS = 64;
 
-type WrittenRule = Omit<Rule, 'id' | 'pattern' | 'cluster' | 'maxTimeLagWritten'> & { readonly cluster?: string };
+type WrittenRule = Omit<Rule, 'id' | 'pattern' | 'cluster' | 'maxTimeLagWritten' | 'unusedKeys'> & {
+  readonly cluster?: string;
+};
 
 /** A configuration whose values have been read, before the defaults that are derived. */
 export interface Written extends Omit<Config, 'clusters' | 'groups'> {
@@ -176,7 +178,11 @@ export function ruleSettings(): Spec<WrittenRule> {
       '`always` pages for every incident, `when-needed` only when a person has something to do, and `never` sends notices only.',
       '`always`',
     ),
-    ignore: optional(flag(), 'With `true`, its groups get no incident, metric, page or action.', '`false`'),
+    ignore: optional(
+      flag(),
+      'With `true`, its groups are not read, and get no incident, metric, alarm, page or action.',
+      '`false`',
+    ),
     ceiling: optional(ceiling, 'A plain limit on lag.'),
     topics: derived(id.topics(0), 'Topics that it must read, whose offsets are never leftovers.', 'none', noItems),
     offsetReset: setting(choice(['latest', 'earliest']), "The consumers' `auto.offset.reset`.", 'latest'),

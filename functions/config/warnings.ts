@@ -2,6 +2,7 @@
 
 import { type Problem, show } from '../fields/problems';
 import type { Config, Rule } from '../model/config';
+import { watchingRules } from '../model/matching';
 
 const WHOLE_CLUSTER_ARN = /^arn:[\w-]+:kafka:[\w-]+:\d{12}:cluster\/[^/]+\/[^/]+$/;
 
@@ -25,6 +26,9 @@ export function* warnings(config: Config): Generator<Problem> {
       yield { path: [...path, 'tls'], message: 'is false, so the login crosses the network unencrypted.' };
     if (!config.groups.some((rule) => rule.cluster === name)) {
       yield { path, message: 'has no rule, so none of its groups is watched. Add one under groups.' };
+    } else if (watchingRules(config, name).length === 0) {
+      const fix = 'To watch the rest, add { match: "*" } after them.';
+      yield { path, message: `has only rules that ignore, so none of its groups is watched. ${fix}` };
     }
   }
   const notified = new Set(config.groups.flatMap((rule) => rule.notify));
@@ -49,7 +53,8 @@ export function* warnings(config: Config): Generator<Problem> {
     };
   }
   for (const [index, rule] of config.groups.entries()) {
-    for (const { path, message } of ruleWarnings(rule)) yield { path: ['groups', index, ...path], message };
+    const found = [...ruleWarnings(rule), ...(rule.ignore ? ignoring(rule) : withoutEffect(rule, config))];
+    for (const { path, message } of found) yield { path: ['groups', index, ...path], message };
   }
 }
 
@@ -68,5 +73,39 @@ function* ruleWarnings({ mode, actions, pattern, match, target }: Rule): Generat
       path: ['match'],
       message: `is the pattern ${show(match)}, so trouble in any group that it matches is acted on through one target.`,
     };
+  }
+}
+
+function* ignoring({ unusedKeys = [] }: Rule): Generator<Problem> {
+  if (unusedKeys.length === 0) return;
+  yield {
+    path: ['ignore'],
+    message: `is true, so nothing is watched or done, whatever is written for ${unusedKeys.join(', ')}. To act without waking anyone, write wake: never instead.`,
+  };
+}
+
+/** Settings that another one cancels. */
+function* withoutEffect(rule: Rule, { channels }: Config): Generator<Problem> {
+  const { wake, notify, minLag, ceiling, actions, playbook, mode } = rule;
+  const getsNotices = (name: string): boolean => !!channels[name]?.notices && channels[name].format !== 'pagerduty';
+  if (wake === 'never' && !notify.some(getsNotices)) {
+    yield {
+      path: ['wake'],
+      message:
+        'is never, and no channel under notify takes notices, so nobody hears of its incidents. Add one that does.',
+    };
+  }
+  if (minLag !== undefined && ceiling && minLag > ceiling.lag) {
+    yield {
+      path: ['minLag'],
+      message: `is ${minLag}, so the ceiling of ${ceiling.lag} opens no incident until lag is that high. Lower minLag, or raise the ceiling.`,
+    };
+  }
+  if (!actions.scale?.early) return;
+  const path = ['actions', 'scale', 'early'];
+  if (mode === 'manual') {
+    yield { path, message: 'is true, but in manual mode nothing is scaled until a person asks. Write mode: auto.' };
+  } else if (playbook.overloaded && !playbook.overloaded.includes('scale')) {
+    yield { path, message: "is true, but a surge is overloaded, and the playbook's row for that leaves out scale." };
   }
 }

@@ -2,7 +2,7 @@
 
 import { type Config, standbyOf } from '../model/config';
 import type { Ledger } from '../model/ledger';
-import { ruleFor, shardOf } from '../model/matching';
+import { ruleFor, shardOf, watchingRules } from '../model/matching';
 import type { ProbeRequest, Service, Snapshot } from '../model/snapshot';
 import type { ClusterStatus, GroupStatus } from '../model/status';
 import { targetKey } from '../targets';
@@ -38,7 +38,7 @@ export function assess(
   const { config, shard, services, ledgers, closed } = inputs;
   const cluster = config.clusters[snapshot.cluster];
   if (!cluster) throw new Error(`The configuration has no cluster named ${JSON.stringify(snapshot.cluster)}.`);
-  const rules = config.groups.filter((rule) => rule.cluster === cluster.name);
+  const rules = watchingRules(config, cluster.name);
   const windowMs = rules.length > 0 ? Math.min(...rules.map((rule) => rule.windowMs)) : OUTAGE.unruledWindowMs;
 
   // Two invocations' clocks can disagree, and history must only go forward.

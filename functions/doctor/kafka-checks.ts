@@ -7,7 +7,7 @@ import { type Failure, type Stage, TOO_MANY_CONNECTS } from '../kafka/failure';
 import { type Inspection, inspectCluster, type Permission, type Resources } from '../kafka/inspect';
 import { connectionFor } from '../kafka/secrets';
 import type { ClusterConfig, Config, Rule } from '../model/config';
-import { ruleFor } from '../model/matching';
+import { ruleFor, watchingRules } from '../model/matching';
 import type { Snapshot } from '../model/snapshot';
 import { plural } from '../wording/figures';
 import { listed } from '../wording/lists';
@@ -64,7 +64,7 @@ export function checkClusters(
         const fix = "Correct the secret, or its name in the cluster's auth or tls.";
         return failureOf('broker', cluster.name, error as Error, fix);
       }
-      const rules = config.groups.filter((rule) => rule.cluster === cluster.name);
+      const rules = watchingRules(config, cluster.name);
       const named = rules.filter(({ pattern }) => !pattern).map(({ match }) => match);
       // Each of the three visits to the cluster has a share of the time, so that a silent broker spoils none.
       const share = (deadline - Date.now()) / 4;

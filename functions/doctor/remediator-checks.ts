@@ -4,6 +4,7 @@ import { type CloudWatchClient, paginateDescribeAlarms } from '@aws-sdk/client-c
 import { paginateListSubscriptionsByTopic, type SNSClient, type Subscription } from '@aws-sdk/client-sns';
 import type { Config } from '../model/config';
 import { type Deployment, functionName } from '../model/deployment';
+import { watchingRules } from '../model/matching';
 import { alarmName, RULE_ALARMS } from '../model/names';
 import type { Table } from '../store/table';
 import { plural } from '../wording/figures';
@@ -33,7 +34,9 @@ async function checkAlarms(client: CloudWatchClient, config: Config): Promise<Do
   for await (const page of paginateDescribeAlarms({ client, pageSize: 100 }, { AlarmNamePrefix: `${config.name}/` })) {
     for (const { AlarmName = '', ActionsEnabled } of page.MetricAlarms ?? []) enabled.set(AlarmName, ActionsEnabled);
   }
-  const expected = config.groups.flatMap((rule) => RULE_ALARMS.map((metric) => alarmName(config, rule, metric)));
+  const expected = watchingRules(config).flatMap((rule) =>
+    RULE_ALARMS.map((metric) => alarmName(config, rule, metric)),
+  );
   const missing = expected.filter((name) => !enabled.has(name));
   const muted = [...enabled.keys()].filter((name) => !enabled.get(name));
   const findings: DoctorFinding[] = [];

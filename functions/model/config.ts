@@ -89,6 +89,8 @@ export interface Rule {
   readonly wake?: Wake;
   /** Its groups are not watched at all. */
   readonly ignore?: boolean;
+  /** The keys that were written beside `ignore`, and left out of this rule. */
+  readonly unusedKeys?: readonly string[];
   readonly ceiling?: { readonly lag: number; readonly forMs: number };
   /** Topics that the group must read: their offsets are never taken for leftovers. */
   readonly topics: readonly string[];

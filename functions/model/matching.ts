@@ -27,7 +27,24 @@ function piecesOf(glob: string): RegExp[] {
     .map((piece) => new RegExp(piece, 'gsu'));
 }
 
+/** An ignored group has none, just as one that no rule matches. */
 export function ruleFor(config: Config, cluster: string, group: string): Rule | undefined {
+  const rule = firstMatch(config, cluster, group);
+  return rule?.ignore ? undefined : rule;
+}
+
+/** The rule that has this group ignored, if that is what it is. */
+export function ignoredBy(config: Config, cluster: string, group: string): Rule | undefined {
+  const rule = firstMatch(config, cluster, group);
+  return rule?.ignore ? rule : undefined;
+}
+
+/** Those of one cluster, or of all. A rule that ignores only keeps its groups from the rules after it. */
+export function watchingRules({ groups }: Config, cluster?: string): Rule[] {
+  return groups.filter((rule) => !rule.ignore && (cluster === undefined || rule.cluster === cluster));
+}
+
+function firstMatch(config: Config, cluster: string, group: string): Rule | undefined {
   return config.groups.find(
     (rule) => rule.cluster === cluster && (rule.pattern ? globMatches(rule.match, group) : rule.match === group),
   );

@@ -4,6 +4,7 @@ import { actionFor } from '../actions/steps';
 import { show } from '../fields/problems';
 import type { Rule } from '../model/config';
 import type { Decision } from '../model/decision';
+import { ignoredBy } from '../model/matching';
 import type { ManualResponse } from '../model/payloads';
 import type { Reason, ReasonCode } from '../model/reasons';
 import { reasonFor } from '../model/refusal';
@@ -26,10 +27,11 @@ export async function answer(deps: Dependencies, payload: unknown): Promise<Manu
   const request = readGroupRequest(payload, state.deployment.config);
   const rule = state.ruleOf(request);
   if (!rule) {
-    throw invalid(
-      'group',
-      `is ${show(request.group)}, which no rule of ${request.cluster} matches. Check it, or add a rule.`,
-    );
+    const ignoring = ignoredBy(state.deployment.config, request.cluster, request.group);
+    const why = ignoring
+      ? `is ignored: the rule ${show(ignoring.match)} has ignore: true.`
+      : `no rule of ${request.cluster} matches. Check it, or add a rule.`;
+    throw invalid('group', `is ${show(request.group)}, which ${why}`);
   }
   const requestedBy = request.requestedBy ?? 'manual invoke';
   const { decision, running, order } = await consider(deps, state, rule, request, requestedBy);

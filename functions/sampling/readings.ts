@@ -5,7 +5,7 @@ import { logger } from '../aws/logger';
 import { wantedProbes } from '../diagnosis/history';
 import type { KafkaCluster } from '../kafka/cluster';
 import type { ClusterConfig, Config, TargetConfig } from '../model/config';
-import { ruleFor } from '../model/matching';
+import { ruleFor, watchingRules } from '../model/matching';
 import type { Service, Snapshot } from '../model/snapshot';
 import type { ShardId } from '../store/manifest';
 import { isInShard, type ShardState } from '../store/shard-state';
@@ -22,7 +22,7 @@ export async function readKafka(
   { history, seen }: ShardState,
 ): Promise<Snapshot> {
   const wants = (group: string): boolean => isInShard(group, id) && ruleFor(config, id.cluster, group) !== undefined;
-  const rules = config.groups.filter(({ cluster }) => cluster === id.cluster);
+  const rules = watchingRules(config, id.cluster);
   const named = rules.filter((rule) => !rule.pattern && wants(rule.match)).map(({ match }) => match);
   const ruleTopics = rules.filter((rule) => rule.pattern || wants(rule.match)).flatMap(({ topics }) => topics);
   // A named group has a status even if Kafka has never had it.

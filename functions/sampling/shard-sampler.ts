@@ -8,6 +8,7 @@ import { patternFigures } from '../metrics/patterns';
 import type { PublishMetrics } from '../metrics/publisher';
 import type { ClusterConfig, Config } from '../model/config';
 import type { Ledger } from '../model/ledger';
+import { watchingRules } from '../model/matching';
 import { readCloseRequests } from '../store/controls';
 import { readLedgers } from '../store/ledgers';
 import { type Manifest, readManifests, type ShardId, type ShardSummary, sameShard } from '../store/manifest';
@@ -132,7 +133,7 @@ export class ShardSampler {
 }
 
 function summaryOf(config: Config, id: ShardId, status: ShardStatus): ShardSummary {
-  const patterns = config.groups.filter((rule) => rule.cluster === id.cluster && rule.pattern);
+  const patterns = watchingRules(config, id.cluster).filter((rule) => rule.pattern);
   return { ...id, time: status.time, patterns: patterns.map((rule) => patternFigures(rule, status)) };
 }
 

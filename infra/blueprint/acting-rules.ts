@@ -34,7 +34,7 @@ export function actingRules(config: Config, written: WrittenSettings, show: Show
     const limits = settingsText({ maxConcurrentActions }, written.clusters[rule.cluster], show);
     lines.set(`Lagwarden ${config.name} cluster ${rule.cluster}`, templateText(limits.join('; ')));
 
-    const { id, cluster, match, pattern, metrics, notify, runbook, ...settings } = rule;
+    const { id, cluster, match, pattern, metrics, notify, wake, runbook, ...settings } = rule;
     const { mode, target, offsetReset, actions, playbook, ...thresholds } = settings;
     const harshest = Object.fromEntries(MOVING_OFFSETS.map((type) => [type, undefined]));
     const given = written.groups[index];

@@ -3,6 +3,7 @@
 
 import type { Config } from '../../functions/model/config';
 import type { Grant, Places } from '../../functions/model/grant';
+import { watchingRules } from '../../functions/model/matching';
 import { MINUTE } from '../../functions/model/time';
 import { type AlarmPlan, doctorAlarmPlan, ruleAlarmPlans, watchdogAlarmPlans } from './alarms';
 import { deployedLength, packPolicies } from './packing';
@@ -74,7 +75,7 @@ export function blueprint(config: Config): Blueprint {
     schedules: schedulePlans(config),
     topics: topicPlans(config),
     alarms: [
-      ...config.groups.flatMap((rule) => Object.values(ruleAlarmPlans(config, rule))),
+      ...watchingRules(config).flatMap((rule) => Object.values(ruleAlarmPlans(config, rule))),
       ...watchdogAlarmPlans(config, `--stack ${config.name}`),
       doctorAlarmPlan(config),
     ],

@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { ConfigError } from '../../functions/fields/problems';
 import type { Config, Rule } from '../../functions/model/config';
+import { watchingRules } from '../../functions/model/matching';
 import { exact } from '../../functions/wording/figures';
 import { topicPlans } from './topics';
 
@@ -37,7 +38,7 @@ export function resourceCount(config: Config, managedPolicies: number): number {
   const clusters = sum(Object.values(config.clusters).map(({ shards }) => 2 * shards + 1));
   const topics = sum(topicPlans(config).map(({ existingArn, emails }) => (existingArn ? 0 : 2) + emails.length));
   const securityGroups = config.vpc?.securityGroups.length === 0 ? 1 : 0;
-  const nested = new Set(config.groups.map(alarmStackOf)).size;
+  const nested = new Set(watchingRules(config).map(alarmStackOf)).size;
   return FIXED_RESOURCES + clusters + topics + securityGroups + nested + managedPolicies;
 }
 
@@ -48,7 +49,7 @@ export function checkResourceCounts(config: Config, managedPolicies: number): vo
     throw new ConfigError([{ path: [], message }]);
   }
   const alarms = new Map<string, number>();
-  for (const stack of config.groups.map(alarmStackOf)) alarms.set(stack, (alarms.get(stack) ?? 0) + 2);
+  for (const stack of watchingRules(config).map(alarmStackOf)) alarms.set(stack, (alarms.get(stack) ?? 0) + 2);
   const most = Math.max(...alarms.values());
   if (most > MAX_RESOURCES) {
     const message = `has ${most / 2} rules whose names put their alarms in the same nested stack, and CloudFormation allows ${MAX_RESOURCES} alarms there. Cover several groups with one glob.`;

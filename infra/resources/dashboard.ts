@@ -11,6 +11,7 @@ import {
   shardDimensions,
 } from '../../functions/metrics/names';
 import type { Config, Rule } from '../../functions/model/config';
+import { watchingRules } from '../../functions/model/matching';
 import { templateName } from '../../functions/model/names';
 import { ruleAlarmPlans, watchdogAlarmPlans } from '../blueprint/alarms';
 import { metricOf } from './alarms';
@@ -31,9 +32,14 @@ export interface OverviewProps {
 export class OverviewDashboard extends Construct {
   constructor(scope: Construct, id: string, { name, config, widget, remediator }: OverviewProps) {
     super(scope, id);
-    const ruleAlarms = config.groups.flatMap((rule) => Object.values(ruleAlarmPlans(config, rule)));
+    const rules = watchingRules(config);
+    const ruleAlarms = rules.flatMap((rule) => Object.values(ruleAlarmPlans(config, rule)));
     const rows = [
-      [this.alarms('Rules', ruleAlarms, 16), this.alarms('Lagwarden itself', watchdogAlarmPlans(config, ''), 8)],
+      // CloudWatch refuses a widget that lists no alarm.
+      [
+        ...(rules.length > 0 ? [this.alarms('Rules', ruleAlarms, 16)] : []),
+        this.alarms('Lagwarden itself', watchdogAlarmPlans(config, ''), 8),
+      ],
       [
         new cloudwatch.CustomWidget({
           title: 'Groups, worst first',
@@ -42,8 +48,8 @@ export class OverviewDashboard extends Construct {
           height: 10,
         }),
       ],
-      ...(config.groups.length > RULES_WITH_GRAPHS ? [worstGroups(config)] : []),
-      ...config.groups.slice(0, RULES_WITH_GRAPHS).map((rule) => ruleGraphs(config, rule)),
+      ...(rules.length > RULES_WITH_GRAPHS ? [worstGroups(config)] : []),
+      ...rules.slice(0, RULES_WITH_GRAPHS).map((rule) => ruleGraphs(config, rule)),
       ...healthGraphs(config, remediator),
     ];
     new cloudwatch.Dashboard(this, 'Dashboard', {

@@ -75,6 +75,21 @@ test('shows a write on a target only once its rule may act', async () => {
   );
 });
 
+test("shows each rule's limits and whom it wakes, and nothing of the kind for one that ignores", async () => {
+  const limits = { maxTimeLag: '10m', minLag: 100, stallAfter: '20m', habits: false, wake: 'never' };
+  const groups = [
+    { ...scaling, ...limits, actions: { scale: { maxTasks: 8, early: true } } },
+    { ...scaling, match: 'test-*', ignore: true },
+    { match: '*' },
+  ];
+  const { stdout } = await check({ clusters, groups }, lagwarden);
+  expect(stdout).toMatch(
+    /billing .* 10m +minLag 100, stallAfter 20m, no habits +never +observe .*scale \(early, to 8\)/,
+  );
+  expect(stdout).toMatch(/test-\* +ignored *$/m);
+  expect(stdout).toMatch(/ \* .* 10m beyond habit +always +observe/);
+});
+
 test("a group's name cannot write to the terminal", async () => {
   const { stdout } = await check({ clusters, groups: [{ match: 'a\x1b]0;title\x07\nb' }] }, lagwarden);
   expect(stdout).toContain('a\\u001b]0;title\\u0007\\nb');
@@ -98,6 +113,10 @@ describe('cost', () => {
     const [one, two] = [usage(all), usage([{ match: 'a' }, ...all])];
     expect([two.metrics - one.metrics, two.alarms - one.alarms]).toEqual([4, 2]);
     expect(usage(all, {}, 1000).metrics).toBe(one.metrics);
+  });
+
+  test('is nothing for a rule that ignores', () => {
+    expect(usage([{ match: 'test-*', ignore: true, metrics: 'groups' }, ...all])).toEqual(usage(all));
   });
 
   test('counts the detail that is opted into', () => {

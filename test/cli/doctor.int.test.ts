@@ -126,6 +126,7 @@ beforeAll(async () => {
     channels: { team: { format: 'json' }, pending: { emails: ['oncall@example.com'] } },
     groups: [
       { ...billing, cluster: 'main', actions: { ...SKIP, boost: { parameter: '/batch', value: '9' } } },
+      { cluster: 'main', match: 'absent', ignore: true, topics: ['absent'], notify: ['team'] },
       { cluster: 'main', match: 'a*' },
       { ...billing, cluster: 'narrow', actions: SKIP },
       { cluster: 'narrow', match: 'audit', notify: ['team'] },

@@ -99,6 +99,8 @@ test('writes a configuration that observes the live groups, which check accepts,
   expect(json.config.groups.map(({ match, mode }) => [match, mode])).toEqual(
     [AWKWARD_GROUP, 'billing', '*'].map((match) => [match, 'observe']),
   );
+  for (const rule of json.config.groups)
+    expect([rule.wake, rule.maxTimeLagWritten]).toEqual(['when-needed', undefined]);
 
   const file = join(cwd, 'lagwarden.yaml');
   const edited = readFileSync(file, 'utf8').replace(/# (?=target:|actions:|vpc:)/g, '');

@@ -195,3 +195,14 @@ test('a recorded line reads back as it was', () => {
   expect(read.snapshot.topics.get('orders').partitions[0]).toMatchObject({ end: 2n ** 63n - 1n });
   expect(parseTraceLine(formatTraceLine(read.snapshot, read.services))).toEqual(read);
 });
+
+test.each(['billing', 'bill*'])('a group that %s ignores is absent, and so are its errors', async (match) => {
+  const groups = [{ match, ignore: true }, { match: '*' }];
+  const ignoring = file(JSON.stringify({ clusters: { main: { bootstrap: 'localhost:9092' } }, groups }));
+  const unreadable = { ...line(14, { orders: orders(14) }), groups: { billing: { error: 'NOT_COORDINATOR' } } };
+  const trace = [...stall, JSON.stringify(unreadable)].join('\n');
+  expect(answersIn((await replay(trace, 'auto', '--json')).stdout).at(-1).gaps).toHaveLength(1);
+
+  const answers = answersIn((await lagwarden(['replay', file(trace), '--config', ignoring, '--json'])).stdout);
+  expect(answers.map(({ groups, gaps, messages }) => [groups, gaps, messages])).toEqual(Array(15).fill([{}, [], []]));
+});

@@ -191,3 +191,34 @@ test('restore warns that giving tasks back rebalances a partition with no commit
   await lend('billing', 'billing');
   expect(await lagwarden('restore')).toEqual(saying(0, 'warning: Partition 1 of payments has no commit for billing'));
 });
+
+describe('a group that is ignored', () => {
+  beforeEach(() => {
+    desk = new Desk(deploymentWith({}, { groups: [{ match: 'test-*', ignore: true }, { match: '*' }] }));
+    const stack = { table: desk.table, deployment: async () => desk.deployment, operator: async () => 'on-call' };
+    jest.mocked(openStack).mockResolvedValue(stack as never);
+  });
+
+  test.each([
+    ['status', '--group', 'test-1'],
+    ['history', '--group', 'test-1'],
+    ['remediate', '--group', 'test-1'],
+    ['close', '--group', 'test-1', '--reason', 'done'],
+    ['pause', '--group', 'test-1', '--reason', 'backfill'],
+    ['pause', '--group', 'test-*', '--reason', 'backfill'],
+  ])('is called so by %s %s %s', async (...args) => {
+    expect(await lagwarden(...args)).toEqual(saying(2, 'is ignored: the rule "test-*" of the cluster main'));
+  });
+});
+
+test("status gives a group's habits, one to a line", async () => {
+  const habits = ['usually up to 48 min behind from 02:00 to 04:30 UTC', 'commits every 10 min'];
+  const time = Date.now() + 1;
+  await seedShard(desk.table, shard([healthy({ group: 'billing', time, habits }), healthy({ group: 'search', time })]));
+  expect(await lagwarden('status', '--group', 'billing')).toEqual(
+    saying(0, `\nHabits    ${habits[0]}\n          ${habits[1]}\n`),
+  );
+  expect((await lagwarden('status', '--group', 'search')).text).not.toContain('Habits');
+  const { groups } = JSON.parse((await lagwarden('status', '--json')).text);
+  expect(groups.map((group) => group.habits)).toEqual([habits, []]);
+});

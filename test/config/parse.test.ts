@@ -155,6 +155,9 @@ describe('a mistake is told with its key, its value and its fix', () => {
     [withRule({ max_time_lag: '5m' }), 'groups[0].max_time_lag is not a known key. The nearest is maxTimeLag;'],
     [withRule({ window: 600 }), 'groups[0].window is 600, which has no unit. Write a duration such as'],
     [withRule({ window: '4m' }), 'window is 4m, which holds fewer than five samples taken every 1m. Write at least 5m'],
+    [withRule({ stallAfter: '119s' }), 'which is shorter than two samples taken every 1m. Write at least 2m'],
+    [withRule({ stallAfter: '15m', commitEvery: '15m' }), 'groups[0].stallAfter is 15m, but commitEvery is 15m'],
+    [withRule({}, { groups: [{ match: '*' }, { match: 'test-*', ignore: true }] }), 'Move this rule above that one'],
     [withRule({ growth: -1 }), 'groups[0].growth is -1, which is out of range.'],
     [
       withRule({ mode: 'automatic' }),
@@ -282,12 +285,41 @@ describe('warnings', () => {
   const warningsOf = (input) =>
     [...warnings(parseConfig({ channels, ...input }))].map((problem) => describeProblem(problem));
 
+  const early = { scale: { maxTasks: 8, early: true } };
+
+  test('settings that go together have none', () => {
+    const limits = { wake: 'never', minLag: 100, ceiling: { lag: 100 }, stallAfter: '2m', habits: false };
+    const groups = [
+      { match: 'test-*', ignore: true },
+      { match: 'billing', mode: 'auto', target, actions: early, ...limits },
+    ];
+    expect(warningsOf(withRule({}, { groups }))).toEqual([]);
+  });
+
   test('a complete configuration has none', () => {
     expect(warningsOf(withRule({ match: 'billing.*' }))).toEqual([]);
   });
 
   test.each([
     [withRule({ mode: 'auto' }), 'groups[0].mode is auto, but the rule has no actions'],
+    [
+      withRule(
+        {},
+        { groups: [{ match: 'billing', ignore: true, mode: 'auto', target, actions: early }, { match: '*' }] },
+      ),
+      'groups[0].ignore is true, so nothing is watched or done, whatever is written for mode, target, actions.',
+    ],
+    [withRule({ ignore: true }), 'clusters.main has only rules that ignore'],
+    [
+      withRule({ wake: 'never', notify: 'duty' }, { channels: { ...channels, duty: { format: 'pagerduty' } } }),
+      'groups[0].wake is never, and no channel under notify takes notices',
+    ],
+    [withRule({ minLag: 101, ceiling: { lag: 100 } }), 'minLag is 101, so the ceiling of 100 opens no incident'],
+    [withRule({ mode: 'manual', target, actions: early }), 'scale.early is true, but in manual mode'],
+    [
+      withRule({ target, actions: early, playbook: { overloaded: [] } }),
+      "the playbook's row for that leaves out scale",
+    ],
     [withRule({ match: '^billing-.*' }), 'looks like a regular expression'],
     [withRule({ match: '*', mode: 'auto', target, actions: { restart: {} } }), 'acted on through one target'],
     [withRule({ cluster: 'main' }, { clusters: { main, spare: main } }), 'clusters.spare has no rule'],

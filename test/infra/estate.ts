@@ -67,6 +67,10 @@ export function everyProp(stack: Stack): Lagwarden {
     window: Duration.minutes(5),
     maxTimeLag: Duration.minutes(3),
     commitEvery: Duration.minutes(4),
+    stallAfter: Duration.minutes(9),
+    minLag: 20,
+    habits: false,
+    wake: 'when-needed',
     offsetReset: 'earliest',
     ceiling: { lag: 100_000, for: Duration.minutes(6) },
     topics: ['orders'],
@@ -77,7 +81,7 @@ export function everyProp(stack: Stack): Lagwarden {
       stopBehindLoadBalancer: true,
     }),
     actions: {
-      scale: { maxTasks: 24, drainWithin: Duration.minutes(7), cooldown: Duration.minutes(8), perDay: 9 },
+      scale: { maxTasks: 24, drainWithin: Duration.minutes(7), cooldown: Duration.minutes(8), perDay: 9, early: true },
       restart: {},
       boost: { parameter: parameter('boost'), value: 'on', restart: true },
       degrade: { parameter: parameter('degrade'), value: 'shed' },
@@ -102,6 +106,7 @@ export function everyProp(stack: Stack): Lagwarden {
   const acting = { cluster: 'main', mode: 'manual', actions: { scale: { maxTasks: 4 } } } as const;
   lag.addGroup({ ...acting, match: 'search', target: Target.eventSourceMapping(mapping) });
   lag.addGroup({ ...acting, match: 'mail', target: Target.function(operator, 'deploy/mail') });
+  lag.addGroup({ match: 'test-*', cluster: 'main', ignore: true });
   lag.connections.allowTo(SecurityGroup.fromSecurityGroupId(stack, 'BrokerGroup', 'sg-0a1b2c3d'), Port.tcp(9098));
   return lag;
 }

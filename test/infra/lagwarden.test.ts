@@ -74,6 +74,10 @@ describe('every prop', () => {
           window: '5m',
           maxTimeLag: '3m',
           commitEvery: '4m',
+          stallAfter: '9m',
+          minLag: 20,
+          habits: false,
+          wake: 'when-needed',
           offsetReset: 'earliest',
           ceiling: { lag: 100_000, for: '6m' },
           topics: 'orders',
@@ -83,7 +87,7 @@ describe('every prop', () => {
             ecs: { cluster: 'apps', service: 'billing-7F3A', autoScaling: true, stopBehindLoadBalancer: true },
           },
           actions: {
-            scale: { maxTasks: 24, drainWithin: '7m', cooldown: '8m', perDay: 9 },
+            scale: { maxTasks: 24, drainWithin: '7m', cooldown: '8m', perDay: 9, early: true },
             restart: {},
             boost: { parameter: '/billing/boost', value: 'on', restart: true },
             degrade: { parameter: '/billing/degrade', value: 'shed' },
@@ -104,6 +108,7 @@ describe('every prop', () => {
           match: 'mail',
           target: { function: { arn: 'arn:aws:lambda:eu-west-1:111122223333:function:k8s', workload: 'deploy/mail' } },
         },
+        { match: 'test-*', cluster: 'main', ignore: true },
       ],
     };
     expect(deployed.config).toEqual(parseConfig(yaml));

@@ -163,3 +163,14 @@ test('one failed read does not make a page advise giving back tasks that are nee
     false,
   ]);
 });
+
+test('a group that is now ignored gives its tasks back, and gets no more, not even by hand', async () => {
+  const estate = await scaled();
+  await estate.deploy({ ignored: true });
+  await estate.tickFor(20);
+  expect([estate.workloads.billing.desired, estate.loans, estate.actions.length]).toEqual([4, [], 2]);
+  expect(await estate.invoke({ group: 'billing', action: 'scale', tasks: 8, execute: true })).toMatchObject({
+    status: 'invalid',
+    sentence: expect.stringContaining('which is ignored'),
+  });
+});

@@ -244,3 +244,31 @@ describe('targets', () => {
     expect(readServices([{ type: 'function', arn, workload: 'billing' }], {})).toEqual([]);
   });
 });
+
+describe('a rule that ignores', () => {
+  test('keeps its groups from later rules, from Kafka and from the metrics, and leaves earlier rules theirs', async () => {
+    const ignoring = ['billing', 'never-seen', '*a*'].map((match) => ({ match, ignore: true, topics: ['unread'] }));
+    const estate = new Estate(GROUPS, [{ match: 'search' }, ...ignoring, { match: '*', metrics: 'groups' }]);
+    estate.capacity.set('billing', 0);
+    const metrics = await estate.run(15);
+
+    const watched = ['__proto__', 'constructor', 'search'];
+    expect((await estate.statuses()).map(({ group }) => group)).toEqual(watched);
+    const { named, wants, topics } = estate.selections.at(-1);
+    expect([named, GROUPS.filter(wants), topics.toSorted()]).toEqual([['search'], watched, watched]);
+    const series = metrics.flatMap(({ dimensions }) => dimensions.Group ?? dimensions.Rule ?? []);
+    expect(new Set(series)).toEqual(new Set([...watched, '*']));
+  });
+
+  test('closes an open incident as a removed rule does', async () => {
+    const closedUnder = async (rules: object[]) => {
+      const { estate, incident } = await withIncident();
+      estate.configure(rules);
+      await estate.run(2);
+      return readIncident(estate.table, incident.id);
+    };
+    const ignored = await closedUnder([{ match: 'billing', ignore: true }, ...EVERY_GROUP]);
+    expect(ignored.latest.incident.closed.ending).toBe('closed');
+    expect(ignored).toEqual(await closedUnder([{ match: 'search' }]));
+  });
+});

@@ -16,6 +16,8 @@ export interface Setup {
   patient?: boolean;
   /** The rules of `billing` and `audit` are gone. */
   removed?: boolean;
+  /** They have `ignore: true`, and all else as before. */
+  ignored?: boolean;
   offsetReset?: 'earliest';
   /** The group whose rule lists the idle topic. */
   listsIdle?: string;
@@ -39,6 +41,7 @@ export function configFor(setup: Setup, workloads: Record<string, Workload>) {
   const rule = (match: string, workload: Workload, actions: ActionName[]) => ({
     match,
     mode,
+    ignore: setup.ignored && match !== 'search',
     offsetReset: setup.offsetReset,
     topics: match === 'search' ? [] : ['payments', ...(match === setup.listsIdle ? ['refunds'] : [])],
     target: workload.target,

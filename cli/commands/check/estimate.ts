@@ -2,6 +2,7 @@
 
 import { SHARD_METRICS, STOP_METRICS } from '../../../functions/metrics/names';
 import type { ClusterConfig, Config, Rule } from '../../../functions/model/config';
+import { watchingRules } from '../../../functions/model/matching';
 import { MINUTE } from '../../../functions/model/time';
 import { type Blueprint, FUNCTIONS } from '../../../infra/blueprint/blueprint';
 import { MINUTES_IN_MONTH, type Usage } from './prices';
@@ -42,11 +43,7 @@ export function estimateUsage(config: Config, { alarms }: Blueprint, estate: Est
     logGigabytes: (MINUTES_IN_MONTH * TICK.logBytes) / 2 ** 30,
   };
   const sampling = Object.values(config.clusters).map((cluster) =>
-    samplerUsage(
-      cluster,
-      config.groups.filter((rule) => rule.cluster === cluster.name),
-      estate,
-    ),
+    samplerUsage(cluster, watchingRules(config, cluster.name), estate),
   );
   return total([fixed, ...sampling]);
 }

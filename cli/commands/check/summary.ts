@@ -43,7 +43,7 @@ export function resourcesOf(config: Config, { alarms, schedules, topics, roles }
     resource(
       'CloudWatch::Alarm',
       alarms.length,
-      'two for each rule (in nested stacks), and those that watch Lagwarden itself',
+      'two for each rule that watches (in nested stacks), and those that watch Lagwarden itself',
     ),
     resource('CloudWatch::Dashboard', 1, 'lag, alarms, actions and every group'),
     resource(
@@ -66,24 +66,45 @@ function section(title: string, lines: readonly string[]): string[] {
 
 export function ruleLines({ groups }: Config): string[] {
   const describe = (rule: Rule, type: ActionType): string => {
-    const detail = type === 'scale' ? `to ${rule.actions.scale?.maxTasks}` : tolerantTopics(rule, type).join(' ');
+    const { maxTasks, early } = rule.actions.scale ?? {};
+    const detail = type === 'scale' ? `${early ? 'early, ' : ''}to ${maxTasks}` : tolerantTopics(rule, type).join(' ');
     return detail ? `${type} (${detail})` : type;
   };
   const actions = (rule: Rule): string =>
     ACTION_TYPES.flatMap((type) => (rule.actions[type] ? describe(rule, type) : [])).join(', ');
+  const watching = (text: (rule: Rule) => string) => (rule: Rule) => (rule.ignore ? '' : text(rule));
   const table = tableLines<Rule>(
     [
       { title: 'CLUSTER', text: (rule) => rule.cluster },
       { title: 'MATCH', text: (rule) => rule.match },
-      { title: 'GROWTH', text: (rule) => `${exact(rule.growth)} in ${formatDuration(rule.windowMs)}` },
-      { title: 'TIME LAG', text: (rule) => formatDuration(rule.maxTimeLagMs) },
-      { title: 'MODE', text: (rule) => rule.mode, style: (rule) => (rule.mode === 'auto' ? 'yellow' : undefined) },
+      { title: 'GROWTH', text: watching((rule) => `${exact(rule.growth)} in ${formatDuration(rule.windowMs)}`) },
+      { title: 'TIME LAG', text: watching(timeLagOf) },
+      ...(groups.some((rule) => !rule.ignore && limitsOf(rule)) ? [{ title: 'LIMITS', text: watching(limitsOf) }] : []),
+      { title: 'WAKE', text: watching((rule) => rule.wake ?? 'always') },
+      {
+        title: 'MODE',
+        text: (rule) => (rule.ignore ? 'ignored' : rule.mode),
+        style: (rule) => (rule.mode === 'auto' ? 'yellow' : undefined),
+      },
       { title: 'TARGET', text: (rule) => (rule.target ? targetKey(rule.target) : '') },
       { title: 'ACTIONS', text: actions },
     ],
     groups,
   );
   return section('Rules, of which the first that matches a group wins', table);
+}
+
+function timeLagOf({ maxTimeLagMs, maxTimeLagWritten, habits = true }: Rule): string {
+  return `${formatDuration(maxTimeLagMs)}${habits && !maxTimeLagWritten ? ' beyond habit' : ''}`;
+}
+
+function limitsOf({ minLag, stallAfterMs, habits = true }: Rule): string {
+  const limits = [
+    minLag !== undefined && `minLag ${exact(minLag)}`,
+    stallAfterMs !== undefined && `stallAfter ${formatDuration(stallAfterMs)}`,
+    !habits && 'no habits',
+  ];
+  return limits.filter(Boolean).join(', ');
 }
 
 export function resourceLines(resources: readonly Resource[]): string[] {

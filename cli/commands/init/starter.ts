@@ -61,6 +61,7 @@ export function starterConfig(connection: Connection, snapshot: Snapshot): Start
     `  # Every other group (${snapshot.groups.size - named.length} now), under one pair of alarms.`,
     '  - match: "*"',
     '    mode: observe',
+    '    wake: when-needed',
   ];
   return { text: `${lines.join('\n')}\n`, named: named.map(({ id }) => id) };
 }
@@ -78,9 +79,11 @@ function candidate(id: string, { members, committed }: Group, snapshot: Snapshot
 function rule({ id, members, topics, partitions }: Candidate, explained: boolean): string[] {
   const { growth, windowMs, maxTimeLagMs } = ruleSettings();
   const explanation = [
-    `    growth: ${growth.typed} # Page when lag grows by this many records in one window,`,
+    `    growth: ${growth.typed} # An incident opens when lag grows by this many records in one window.`,
     `    window: ${windowMs.typed}`,
-    `    maxTimeLag: ${maxTimeLagMs.typed} # or when the backlog is this old and not draining.`,
+    '    # An old backlog that is not draining is an incident too, unless it is a habit of the group,',
+    '    # such as a nightly import. If you write this limit, it outranks what is learned.',
+    `    # maxTimeLag: ${maxTimeLagMs.typed}`,
     '    # Say what runs the consumers and what may be done. Once you agree with what',
     '    # the pages say would have been done, change the mode to manual or auto.',
   ];
@@ -88,6 +91,7 @@ function rule({ id, members, topics, partitions }: Candidate, explained: boolean
     `  # ${plural(members, 'member')} reading ${printable(listed(topics))}`,
     `  - match: ${quoted(id)}`,
     '    mode: observe',
+    `    wake: when-needed${explained ? ' # What an action has in hand is only a notice. Or always, or never.' : ''}`,
     ...(explained ? explanation : []),
     '    # target: { ecs: { cluster: your-cluster, service: your-service } }',
     `    # actions: { scale: { maxTasks: ${partitions} }, restart: {} }`,

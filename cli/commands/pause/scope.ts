@@ -5,6 +5,7 @@ import type { Config } from '../../../functions/model/config';
 import { globMatches } from '../../../functions/model/matching';
 import type { PauseScope } from '../../../functions/store/controls';
 import type { Table } from '../../../functions/store/table';
+import { refuseIgnored } from '../../common/stack/ignored';
 import { isKnown, notKnown, watchedGroups } from '../../common/stack/known-groups';
 import { clusterIn, groupIn, isGlob, type ScopeOptions } from '../../common/stack/scope';
 import { UsageError } from '../../common/terminal/errors';
@@ -35,6 +36,7 @@ export async function pauseScopeIn(table: Table, config: Config, options: ScopeO
   }
   const groups = watched.filter((each) => globMatches(group, each));
   if (groups.length > 0) return { scope: { cluster, group, glob: true }, groups };
+  refuseIgnored(config, { cluster, group });
   throw new UsageError(
     `--group is ${show(group)}, which matches no group in the cluster ${cluster}, so nothing was paused. See the groups with: lagwarden status`,
   );

@@ -1,6 +1,7 @@
 import { readConfigFile } from '../../../functions/config/file';
 import { median } from '../../../functions/diagnosis/growth';
 import type { Config } from '../../../functions/model/config';
+import { watchingRules } from '../../../functions/model/matching';
 import { DryRun } from '../../../functions/remediation/dry-run';
 import { duration } from '../../../functions/wording/figures';
 import { Command } from '../../common/terminal/command';
@@ -40,9 +41,9 @@ async function replay(path: string, options: OutputOptions & { config: string })
 }
 
 /** Evidence needs several samples in a window, and without them a group in trouble only stays unknown. */
-function warnIfSparse(times: readonly number[], { groups }: Config): void {
+function warnIfSparse(times: readonly number[], config: Config): void {
   const apartMs = median(times.slice(1).map((time, index) => time - (times[index] ?? time)));
-  const rule = groups.find(({ windowMs }) => windowMs < 3 * apartMs);
+  const rule = watchingRules(config).find(({ windowMs }) => windowMs < 3 * apartMs);
   if (!rule) return;
   warn(
     `The samples are ${duration(apartMs / 1000)} apart, too far to judge ${rule.match} over ${duration(rule.windowMs / 1000)}. Give its rule a window of ${duration((5 * apartMs) / 1000)} or more.`,

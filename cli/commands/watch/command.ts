@@ -2,6 +2,7 @@ import { show as quoted } from '../../../functions/fields/problems';
 import { globMatches } from '../../../functions/model/matching';
 import { hasFinding } from '../../../functions/reports/overview';
 import { withKafkaOptions } from '../../common/kafka/options';
+import { whyIgnored } from '../../common/stack/ignored';
 import { Command } from '../../common/terminal/command';
 import { endWithFinding } from '../../common/terminal/errors';
 import { countArgument, durationArgument } from '../../common/terminal/options';
@@ -52,7 +53,10 @@ async function watch(options: WatchOptions): Promise<void> {
     // A mistyped --group must not pass for an all-clear.
     const { groups } = sample.status;
     const unmatched = (options.group ?? []).filter((glob) => !groups.some(({ group }) => globMatches(glob, group)));
-    for (const glob of unmatched) warn(`--group ${quoted(glob)} matched no group.`);
+    for (const group of unmatched) {
+      const ignored = whyIgnored(subject.config, { cluster: subject.connection.name, group });
+      warn(ignored ?? `--group ${quoted(group)} matched no group.`);
+    }
     if (groups.length === 0 || unmatched.length > 0 || hasFinding(overviewOfSample(subject, sample))) endWithFinding();
     return;
   }

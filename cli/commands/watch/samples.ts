@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Selection } from '../../../functions/kafka/cluster';
+import { watchingRules } from '../../../functions/model/matching';
 import type { ProbeRequest, Snapshot } from '../../../functions/model/snapshot';
 import type { ClusterStatus } from '../../../functions/model/status';
 import { DryRun, type DryRunStep } from '../../../functions/remediation/dry-run';
@@ -47,7 +48,9 @@ async function read(subject: WatchSetup, last?: ClusterStatus, probes: ProbeRequ
 /** What was there last time is asked for by name, since Kafka silently omits what we may no longer describe. */
 function selection({ config, wants }: WatchSetup, last?: ClusterStatus): Selection {
   const seen = last?.groups ?? [];
-  const named = config.groups.filter(({ pattern }) => !pattern).map(({ match }) => match);
+  const named = watchingRules(config)
+    .filter(({ pattern }) => !pattern)
+    .map(({ match }) => match);
   // A named group has a status even if Kafka has never had it.
   const existed = seen.filter(
     ({ group, coverage, incident }) => coverage.total > 0 || incident || !named.includes(group),

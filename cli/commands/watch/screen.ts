@@ -2,6 +2,7 @@
 
 import stringWidth from 'string-width';
 import type { Decision } from '../../../functions/model/decision';
+import { watchingRules } from '../../../functions/model/matching';
 import type { GroupStatus } from '../../../functions/model/status';
 import { type GroupRow, type Overview, overviewOf } from '../../../functions/reports/overview';
 import { verdict } from '../../../functions/reports/remarks';
@@ -88,7 +89,7 @@ function heading(overview: Overview): string {
 
 function notices({ config, everyMs }: WatchSetup, { watchedMs }: Sample, { groups }: Overview): string[] {
   if (groups.length === 0) return ['No group matches yet. One that this login may not describe is not listed.'];
-  const windowMs = Math.min(...config.groups.map((rule) => rule.windowMs));
+  const windowMs = Math.min(...watchingRules(config).map((rule) => rule.windowMs));
   if (watchedMs >= windowMs) return [];
   const [every, left] = [everyMs, windowMs - watchedMs].map((ms) => duration(ms / 1000));
   return [paint('dim', `Sampling every ${every}. Diagnoses are provisional for another ${left}.`)];

@@ -11,6 +11,8 @@ import { globMatches, ruleFor } from '../../../functions/model/matching';
 import { MINUTE, SECOND } from '../../../functions/model/time';
 import { listed } from '../../../functions/wording/lists';
 import { connectionFrom, type KafkaOptions } from '../../common/kafka/options';
+import { refuseIgnored } from '../../common/stack/ignored';
+import { isGlob } from '../../common/stack/scope';
 import { UsageError } from '../../common/terminal/errors';
 
 export interface WatchOptions extends KafkaOptions {
@@ -44,8 +46,15 @@ export async function subjectOf(options: WatchOptions): Promise<WatchSetup> {
   const everyMs = options.every ?? cluster.sampleEveryMs;
   const chosen = (group: string) => options.group?.some((glob) => globMatches(glob, group)) ?? true;
   const rules = config.groups.filter((rule) => rule.cluster === cluster.name && (rule.pattern || chosen(rule.match)));
-  if (rules.length === 0) throw new UsageError(`No rule for the cluster ${show(cluster.name)} matches those groups.`);
-  checkPace(everyMs, rules);
+  const watching = rules.filter((rule) => !rule.ignore);
+  // A glob may also match groups that an earlier rule watches.
+  const sure = (options.group ?? []).filter((group) => watching.length === 0 || !isGlob(group));
+  for (const group of sure) refuseIgnored(config, { cluster: cluster.name, group });
+  if (watching.length === 0) {
+    const verb = rules.length === 0 ? 'matches' : 'watches';
+    throw new UsageError(`No rule for the cluster ${show(cluster.name)} ${verb} those groups.`);
+  }
+  checkPace(everyMs, watching);
 
   const watched: Config = {
     ...config,

@@ -1,6 +1,8 @@
 import { nearest, show } from '../../../functions/fields/problems';
 import type { Config } from '../../../functions/model/config';
+import { ruleFor } from '../../../functions/model/matching';
 import { type Overview, overviewOf, type Readings, type Scope } from '../../../functions/reports/overview';
+import { refuseIgnored } from '../stack/ignored';
 import { clusterIn } from '../stack/scope';
 import { UsageError } from '../terminal/errors';
 
@@ -10,6 +12,10 @@ export function scopedOverview(config: Config, readings: Readings, now: number, 
     cluster: cluster === undefined ? undefined : clusterIn(config, cluster),
     group,
   });
+  // Another cluster may have a group of this name that is watched.
+  if (group !== undefined && !overview.clusters.some((each) => ruleFor(config, each.cluster, group))) {
+    for (const each of overview.clusters) refuseIgnored(config, { cluster: each.cluster, group });
+  }
   // While a cluster cannot be seen, the group may well be there.
   if (group === undefined || overview.groups.length > 0 || overview.clusters.some(({ stale, alarm }) => stale || alarm))
     return overview;

@@ -49,10 +49,10 @@ export function pauseJson({ cluster, group, glob, until, reason, by }: Pause): o
 
 function groupJson({ status, mode, paused, stale }: GroupRow): object {
   const { cluster, group, diagnosis, summary, severity, lag, timeLagSeconds, growth, input, output } = status;
-  const { secondsToDrain, secondsToLoss, members, incident } = status;
+  const { secondsToDrain, secondsToLoss, members, incident, habits = [] } = status;
   return {
     ...{ cluster, group, diagnosis, summary, severity, lag, timeLagSeconds, growth, input, output },
-    ...{ secondsToDrain, secondsToLoss, members, mode, paused, stale },
+    ...{ secondsToDrain, secondsToLoss, members, habits, mode, paused, stale },
     incident: incident && isOpen(status) ? { id: incident.id, openedAt: iso(incident.openedAt) } : null,
   };
 }

@@ -69,7 +69,7 @@ export function groupLines(row: GroupRow, overview: Overview, actions: readonly 
 
 function facts(row: GroupRow): [name: string, value: string][] {
   const { incident, lag, waiting, growth, secondsToDrain, secondsToLoss } = row.status;
-  const { members, state, service, coverage, rule, time } = row.status;
+  const { members, state, service, coverage, rule, time, habits = [] } = row.status;
   const age = describeAge(row.status);
   const lines: [string, (string | false | undefined)[]][] = [
     [
@@ -85,6 +85,7 @@ function facts(row: GroupRow): [name: string, value: string][] {
     ['Retention', [secondsToLoss !== null && `reaches unread records in about ${duration(secondsToLoss)}`]],
     ['Lost', [incident && incident.lost.length > 0 && describeRanges(incident.lost)]],
     ['Incident', [incident && isOpen(row.status) && `${incident.id}, opened ${moment(incident.openedAt)}`]],
+    ...habits.map((habit, index): [string, string[]] => [index === 0 ? 'Habits' : '', [habit]]),
     ['Members', [count(members), state, service && describeService(service)]],
     ['Rule', [rule, mode(row)]],
     ['Sampled', [moment(time), `${count(coverage.read)} of ${plural(coverage.total, 'partition')} read`]],

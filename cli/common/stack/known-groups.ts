@@ -3,20 +3,23 @@
 import { nearest, show } from '../../../functions/fields/problems';
 import type { Config } from '../../../functions/model/config';
 import type { Requester } from '../../../functions/model/ledger';
-import { ruleFor } from '../../../functions/model/matching';
+import { ruleFor, watchingRules } from '../../../functions/model/matching';
 import { listIncidents } from '../../../functions/store/incidents';
 import { readJournal } from '../../../functions/store/journal';
 import { readNotificationLog } from '../../../functions/store/notification-log';
 import { readStatuses } from '../../../functions/store/statuses';
 import type { Table } from '../../../functions/store/table';
 import { UsageError } from '../terminal/errors';
+import { refuseIgnored } from './ignored';
 import { clusterIn, type GroupOptions, groupIn, isGlob } from './scope';
 
 const RECENT_ENTRIES = 50;
 
 /** Those that a rule names, and those that the sampler sees. */
 export async function watchedGroups(table: Table, config: Config, cluster: string): Promise<string[]> {
-  const named = config.groups.filter((rule) => rule.cluster === cluster && !rule.pattern).map(({ match }) => match);
+  const named = watchingRules(config, cluster)
+    .filter((rule) => !rule.pattern)
+    .map(({ match }) => match);
   const seen = (await readStatuses(table, cluster)).flatMap(({ groups }) => groups.map(({ group }) => group));
   return [...new Set([...named, ...seen])].sort();
 }
@@ -41,6 +44,7 @@ export async function oneGroup(table: Table, config: Config, options: GroupOptio
 
 /** For a command that found nothing: of a mistyped group, that would read as "all is well". */
 export async function requireKnown(table: Table, config: Config, who: Requester): Promise<void> {
+  refuseIgnored(config, who);
   if (await isKnown(table, config, who)) return;
   const watched = await watchedGroups(table, config, clusterIn(config, who.cluster));
   throw new UsageError(notKnown(who, watched));

@@ -4,10 +4,11 @@ import { Option } from 'commander';
 import { alternatives, nearest, show } from '../../../functions/fields/problems';
 import type { Config } from '../../../functions/model/config';
 import type { Requester } from '../../../functions/model/ledger';
-import { ruleFor } from '../../../functions/model/matching';
+import { ruleFor, watchingRules } from '../../../functions/model/matching';
 import type { PauseScope } from '../../../functions/store/controls';
 import type { Command } from '../terminal/command';
 import { UsageError } from '../terminal/errors';
+import { refuseIgnored } from './ignored';
 import { type StackOptions, withStackOptions } from './options';
 
 export interface ScopeOptions extends StackOptions {
@@ -49,7 +50,8 @@ export function groupIn(config: Config, { cluster: given, group }: GroupOptions,
     throw new UsageError(`--group is ${show(group)}, which is no group's id. Only pause and resume take a glob.`);
   }
   if (group !== '' && ruleFor(config, cluster, group)) return { cluster, group };
-  const matches = config.groups.filter((rule) => rule.cluster === cluster).map((rule) => rule.match);
+  refuseIgnored(config, { cluster, group });
+  const matches = watchingRules(config, cluster).map((rule) => rule.match);
   const hint = matches.length > 0 ? ` The nearest rule is ${show(nearest(group, matches))}.` : '';
   throw new UsageError(`--group is ${show(group)}, which no rule for the cluster ${cluster} matches.${hint}`);
 }

@@ -31,10 +31,10 @@ export function answerTo({ status, decisions, resized, messages }: DryRunStep): 
 
 function figuresOf(group: GroupStatus): object {
   const { diagnosis, cause, summary, severity, lag, waiting, growth, timeLagSeconds, timeLagEstimated } = group;
-  const { secondsToDrain, secondsToLoss, input, output, incident } = group;
+  const { secondsToDrain, secondsToLoss, input, output, incident, habits = [] } = group;
   return {
     ...{ diagnosis, cause, summary, alarm: severity > 0, severity, lag, waiting, growth },
-    ...{ timeLagSeconds, timeLagEstimated, secondsToDrain, secondsToLoss, input, output },
+    ...{ timeLagSeconds, timeLagEstimated, secondsToDrain, secondsToLoss, input, output, habits },
     incident: incident && { id: incident.id, ending: incident.closed?.ending },
   };
 }

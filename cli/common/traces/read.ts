@@ -4,6 +4,7 @@ import { createReadStream } from 'node:fs';
 import { getSystemErrorMap, TextDecoder } from 'node:util';
 import { getBOMEncoding } from 'whatwg-encoding';
 import type { Config } from '../../../functions/model/config';
+import { ignoredBy } from '../../../functions/model/matching';
 import { parseTraceLine, type TraceLine } from '../../../functions/store/trace';
 import { BrokenTrace } from '../../../functions/store/trace-field';
 import { LineSize } from '../../../functions/store/trace-limits';
@@ -16,6 +17,7 @@ const MAX_LINE = 128 * 2 ** 20;
 export async function* readTrace(path: string, config: Config): AsyncGenerator<TraceLine> {
   const name = path === '-' ? 'standard input' : path;
   const clusters = Object.keys(config.clusters);
+  const ignores = config.groups.some(({ ignore }) => ignore);
   const latest = new Map<string, number>();
   let [number, size] = [1, new LineSize()];
   try {
@@ -32,7 +34,7 @@ export async function* readTrace(path: string, config: Config): AsyncGenerator<T
           throw new BrokenTrace('its time is earlier than the line before. Sort the trace by time');
         size = size.next();
         latest.set(cluster, time);
-        yield line;
+        yield ignores ? withoutIgnored(line, config) : line;
       }
       number++;
     }
@@ -41,6 +43,13 @@ export async function* readTrace(path: string, config: Config): AsyncGenerator<T
     const reason = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1];
     throw reason ? new UsageError(`Cannot read ${name}: ${reason}.`) : error;
   }
+}
+
+/** The sampler would not have asked for them, so their errors are no gap. */
+function withoutIgnored(line: TraceLine, config: Config): TraceLine {
+  const { snapshot } = line;
+  const groups = new Map([...snapshot.groups].filter(([id]) => !ignoredBy(config, snapshot.cluster, id)));
+  return { ...line, snapshot: { ...snapshot, groups } };
 }
 
 async function* linesOf(bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {

@@ -14,6 +14,7 @@ writeFileSync(
 groups:
   - { match: billing, cluster: east }
   - { match: ledger, cluster: east }
+  - { match: search-old, cluster: west, ignore: true }
   - { match: "search-*", cluster: west }
 `,
 );
@@ -29,6 +30,11 @@ test("--group narrows a configuration's rules, and never widens them", async () 
   expect(['billing', 'billboard', 'ledger'].filter(subject.wants)).toEqual(['billing']);
 });
 
+test('an ignored group is not read, although a later rule matches it', async () => {
+  const { wants } = await subjectOf({ config, cluster: 'west', bootstrap, group: ['search-*'] });
+  expect(['search-old', 'search-new'].filter(wants)).toEqual(['search-new']);
+});
+
 test('without a configuration, the default of 10,000 records in ten minutes is scaled to the window', async () => {
   const { config } = await subjectOf({ bootstrap, window: 60_000 });
   expect(config.groups).toMatchObject([{ match: '*', windowMs: 60_000, growth: 1_000, mode: 'observe' }]);
@@ -39,6 +45,7 @@ test.each([
   [{ config }, 'Choose a cluster with --cluster. The configuration has east, west.'],
   [{ config, cluster: 'north' }, 'There is no cluster "north"'],
   [{ config, cluster: 'east', bootstrap, group: ['search-1'] }, 'No rule for the cluster "east" matches'],
+  [{ config, cluster: 'west', bootstrap, group: ['search-old'] }, '"search-old" is ignored'],
   [{ config, window: 60_000 }, '--window is for use without --config'],
   [{ bootstrap, cluster: 'east' }, '--cluster names a cluster of --config'],
   [{ bootstrap, every: 100 }, '--every is 100ms. Give at least 1s.'],
