@@ -105,7 +105,10 @@ function* withoutEffect(rule: Rule, { channels }: Config): Generator<Problem> {
   const path = ['actions', 'scale', 'early'];
   if (mode === 'manual') {
     yield { path, message: 'is true, but in manual mode nothing is scaled until a person asks. Write mode: auto.' };
-  } else if (playbook.overloaded && !playbook.overloaded.includes('scale')) {
-    yield { path, message: "is true, but a surge is overloaded, and the playbook's row for that leaves out scale." };
+  } else if (playbook.overloaded && playbook.overloaded[0] !== 'scale') {
+    yield {
+      path,
+      message: "is true, but a surge is overloaded, and the playbook's row for that does not start with scale.",
+    };
   }
 }

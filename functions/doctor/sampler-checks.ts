@@ -2,7 +2,7 @@
 
 import { stopMetrics } from '../metrics/health';
 import type { PublishMetrics } from '../metrics/publisher';
-import type { ClusterConfig, Config } from '../model/config';
+import { type ClusterConfig, type Config, scalesEarly } from '../model/config';
 import { readLedgers } from '../store/ledgers';
 import { readShards } from '../store/statuses';
 import type { Table } from '../store/table';
@@ -19,12 +19,19 @@ interface Reach {
   readonly table: Table;
   readonly publish: PublishMetrics;
   readonly targets: ReadClients;
+  readonly signalSurge: () => Promise<void>;
 }
 
-export function examineSampler({ table, publish, targets }: Reach): Promise<{ findings: DoctorFinding[] }> {
+export function examineSampler({
+  table,
+  publish,
+  targets,
+  signalSurge,
+}: Reach): Promise<{ findings: DoctorFinding[] }> {
   const deadline = Date.now() + EXAMINATION_MS;
   return examine(table, ({ config }) => [
     attempt('aws', 'CloudWatch', deadline, () => checkPublishing(table, publish, config)),
+    ...(config.groups.some(scalesEarly) ? [attempt('aws', 'SNS', deadline, () => checkSignal(signalSurge))] : []),
     ...readServices(
       config.groups.flatMap(({ target }) => target ?? []),
       targets,
@@ -42,6 +49,12 @@ async function checkPublishing(table: Table, publish: PublishMetrics, config: Co
   const metrics = stopMetrics(config, (await readLedgers(table)).values(), time);
   await publish({ namespace: config.metricNamespace, time, highResolution: false, metrics });
   return ok('aws', 'CloudWatch', 'It takes metrics.');
+}
+
+/** The remediator then does only what its schedule would within the minute. */
+async function checkSignal(signalSurge: Reach['signalSurge']): Promise<DoctorFinding> {
+  await signalSurge();
+  return ok('aws', 'SNS', "It takes the sampler's word of a surge.");
 }
 
 async function checkSampling(table: Table, { name, shards, sampleEveryMs }: ClusterConfig): Promise<DoctorFinding> {

@@ -187,6 +187,11 @@ export function standbyOf({ actions }: Rule): Standby | undefined {
   return actions.catchUp?.standby;
 }
 
+/** Whether a surge is acted on by itself, before any alarm. */
+export function scalesEarly({ mode, actions }: Rule): boolean {
+  return mode === 'auto' && actions.scale?.early === true;
+}
+
 export function parametersOf({ actions }: Rule): string[] {
   return Object.values(actions).flatMap((settings) => settings.parameter ?? []);
 }

@@ -1,4 +1,4 @@
-// What the remediator is sent by people and by the deploy guard, and what it answers. All of it is plain JSON.
+// What the remediator is sent by people, the sampler and the deploy guard, and what it answers. All of it is plain JSON.
 
 import type { ActionType } from './config';
 import type { Decision } from './decision';
@@ -53,6 +53,9 @@ export interface RestoreInvoke {
   readonly restore: { readonly targets?: readonly string[] };
   readonly requestedBy?: string;
 }
+
+/** The sampler's message on the alarms' topic. It names no group: the remediator finds them in the table. */
+export const SURGE_MESSAGE = { surge: true } as const;
 
 export interface Unreverted {
   /** The target's key. */

@@ -3,26 +3,46 @@
 import { type CloudWatchClient, DescribeAlarmsCommand } from '@aws-sdk/client-cloudwatch';
 import type { Config, Rule } from '../model/config';
 import { alarmName, RULE_ALARMS } from '../model/names';
+import type { Reason } from '../model/reasons';
 
 const NAMES_PER_CALL = 100;
 
-/** The ids of those rules that have an alarm in ALARM with its actions enabled. */
-export type ReadAlarms = (config: Config, rules: readonly Rule[]) => Promise<Set<string>>;
+/** Each holds ids of rules. */
+export interface AlarmStates {
+  /** With an alarm in ALARM whose actions are enabled. */
+  readonly alarmed: ReadonlySet<string>;
+  /** With an alarm whose actions are disabled, whatever its state. */
+  readonly disabled: ReadonlySet<string>;
+}
+
+export type ReadAlarms = (config: Config, rules: readonly Rule[]) => Promise<AlarmStates>;
 
 export function cloudWatchAlarms(cloudWatch: Pick<CloudWatchClient, 'send'>): ReadAlarms {
   return async (config, rules) => {
     const names = rules.flatMap((rule) => alarmNames(config, rule));
-    const firing = new Set<string | undefined>();
+    const [firing, disabled] = [new Set<string | undefined>(), new Set<string | undefined>()];
     for (let first = 0; first < names.length; first += NAMES_PER_CALL) {
       const AlarmNames = names.slice(first, first + NAMES_PER_CALL);
       const reply = await cloudWatch.send(new DescribeAlarmsCommand({ AlarmNames, MaxRecords: NAMES_PER_CALL }));
       for (const alarm of reply.MetricAlarms ?? []) {
-        if (alarm.StateValue === 'ALARM' && alarm.ActionsEnabled) firing.add(alarm.AlarmName);
+        if (!alarm.ActionsEnabled) disabled.add(alarm.AlarmName);
+        else if (alarm.StateValue === 'ALARM') firing.add(alarm.AlarmName);
       }
     }
-    const alarmed = rules.filter((rule) => alarmNames(config, rule).some((name) => firing.has(name)));
-    return new Set(alarmed.map(({ id }) => id));
+    const owners = (alarms: ReadonlySet<string | undefined>): Set<string> =>
+      new Set(rules.filter((rule) => alarmNames(config, rule).some((name) => alarms.has(name))).map(({ id }) => id));
+    return { alarmed: owners(firing), disabled: owners(disabled) };
   };
+}
+
+/**
+ * People stop a rule's automation by disabling an alarm's actions, and that must also stop what waits for no alarm.
+ * `states` is undefined when CloudWatch did not answer.
+ */
+export function whyNotBeforeAlarm(states: AlarmStates | undefined, { id }: Rule): Reason | undefined {
+  if (states && !states.disabled.has(id)) return undefined;
+  const why = states ? "The actions of one of the rule's alarms are disabled" : "The rule's alarms could not be read";
+  return { reason: 'alarm-not-on', sentence: `${why}, so nothing starts before an alarm.` };
 }
 
 export function alarmNames(config: Config, rule: Rule): string[] {

@@ -3,7 +3,7 @@
 import type { Decision, Situation } from '../model/decision';
 import { isSameGroup } from '../model/ledger';
 import { enablingAction } from '../model/plan';
-import { isPermanent } from '../model/reasons';
+import { isPermanent, type Reason } from '../model/reasons';
 import { Refusal, reasonFor } from '../model/refusal';
 import type { GroupStatus } from '../model/status';
 import { decide } from '../policy/decide';
@@ -28,16 +28,22 @@ export interface Dispatched {
   readonly running?: Running;
 }
 
-/** What only a fresh measurement refuses is passed over, and the policy is asked for the next action. */
+/**
+ * What only a fresh measurement refuses is passed over, and the policy is asked for the next action.
+ * `notBeforeAlarm` holds back what the policy would start with no alarm on.
+ */
 export async function decideAndStart(
   deps: Dependencies,
   state: ReconcileState,
   situation: Situation,
   requestedBy: string,
+  notBeforeAlarm?: Reason,
 ): Promise<Dispatched> {
   const decision = decide(situation);
   const order = decision.verdict === 'act' ? orderFor(situation, decision, requestedBy) : undefined;
   if (!order) return { decision };
+  if (notBeforeAlarm && !situation.alarm && order.plan.type !== 'return')
+    return { decision: { ...decision, verdict: 'wait', ...notBeforeAlarm } };
   if (!order.manual && isSettling(situation.ledger, state.at)) return { decision: { ...decision, ...SETTLING } };
   try {
     return { decision, running: await startUnlessJustTried(deps, state.itemOf(order.target), order) };
@@ -46,7 +52,8 @@ export async function decideAndStart(
     const action = enablingAction(order.plan.type);
     if (!action || !isPermanent(why)) return { decision: { ...decision, verdict: 'wait', ...why } };
     if (situation.request?.action) return { decision: { ...decision, verdict: 'refuse', ...why } };
-    return decideAndStart(deps, state, { ...situation, refused: { ...situation.refused, [action]: why } }, requestedBy);
+    const refused = { ...situation.refused, [action]: why };
+    return decideAndStart(deps, state, { ...situation, refused }, requestedBy, notBeforeAlarm);
   }
 }
 

@@ -4,7 +4,7 @@ import type { ManualResponse, RestoreResponse } from '../model/payloads';
 import { answer } from './manual';
 import { reconcile } from './reconcile-loop';
 import type { ReconcileDependencies } from './reconcile-pass';
-import { alarmsIn, InvalidPayload, readRestoreRequest } from './requests';
+import { hintsIn, InvalidPayload, readRestoreRequest } from './requests';
 import { restore } from './restore';
 
 export async function remediate(
@@ -13,7 +13,7 @@ export async function remediate(
 ): Promise<ManualResponse | RestoreResponse | undefined> {
   const keys: { Records?: unknown; tick?: unknown; restore?: unknown } = Object(payload);
   if (Array.isArray(keys.Records) || keys.tick === true) {
-    const failures = await reconcile(reconciler, Array.isArray(keys.Records) ? alarmsIn(keys.Records) : []);
+    const failures = await reconcile(reconciler, hintsIn(Array.isArray(keys.Records) ? keys.Records : []));
     if (failures.length > 0) throw new Error(failures.join('\n'));
     return undefined;
   }

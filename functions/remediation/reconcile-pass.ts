@@ -12,11 +12,12 @@ import { decide } from '../policy/decide';
 import { revertObstacle } from '../policy/reverts';
 import { ledgersOf, readLedgerItems, readLedgers, type StoredLedger } from '../store/ledgers';
 import { targetKey } from '../targets';
-import { alarmNames, type ReadAlarms } from './alarms';
+import { alarmNames, type ReadAlarms, whyNotBeforeAlarm } from './alarms';
 import type { Dependencies } from './dependencies';
 import { type Dispatched, decideAndStart, noteDecision, startUnlessJustTried } from './dispatch';
 import { revertsDue, unwatched } from './orphaned-overrides';
 import { ReconcileState } from './reconcile-state';
+import type { Hints } from './requests';
 import { isLeased } from './runner/lease';
 import { runsOn } from './runner/permission';
 import { RESERVE_MS, resume, type Stopped } from './runner/runner';
@@ -39,11 +40,10 @@ export interface PassResult {
   readonly failures: readonly string[];
 }
 
-/** `woken` holds the names of the alarms whose messages started this invocation. */
 export async function reconcilePass(
   reconciler: ReconcileDependencies,
   launch: Launch,
-  woken: readonly string[],
+  hints: Hints,
 ): Promise<PassResult> {
   const { deps } = reconciler;
   const failures: string[] = [];
@@ -53,17 +53,14 @@ export async function reconcilePass(
   const unfinished = items.filter((item) => item.progress || item.unrecorded.length > 0);
   // Before anything else is read, so that nothing which is broken keeps a service at zero.
   for (const item of unfinished) launch(resume(deps, item));
-  const idle = woken.length > 0 ? [] : items.filter((item) => !unfinished.includes(item));
+  const idle = hints.surge || hints.alarms.length > 0 ? [] : items.filter((item) => !unfinished.includes(item));
   await Promise.all(
     idle.map((item) => followStandby(deps, item).catch((error) => deps.warn('A standby could not be read', error))),
   );
 
   const state = await ReconcileState.read(deps);
   const { config } = state.deployment;
-  // Many alarms can fire in one second, so each one's invocation leaves the other rules to theirs and to the schedule.
-  const own = config.groups.filter(
-    (rule) => woken.length > 0 && alarmNames(config, rule).some((name) => woken.includes(name)),
-  );
+  const own = rulesHintedAt(state, hints);
   const served = [...state.items].filter(
     ([, { ledger }]) => own.length === 0 || own.some((rule) => runsOn(rule, ledger)),
   );
@@ -75,20 +72,22 @@ export async function reconcilePass(
   }
 
   const cases = casesOf(state).filter(({ rule }) => own.length === 0 || own.includes(rule));
-  const rules = [...new Set(cases.filter(({ status }) => isOpen(status)).map(({ rule }) => rule))];
-  const alarmed = await reconciler.readAlarms(config, rules).catch(fail('The alarms'));
+  const rules = [...new Set(cases.filter(({ status }) => mayNeedAction(status)).map(({ rule }) => rule))];
+  const alarms = await reconciler.readAlarms(config, rules).catch(fail('The alarms'));
+  const alarmed = alarms?.alarmed;
   const limit = pLimit(AT_ONCE);
   const situations = await Promise.all(
     cases.map(({ status, rule }) => limit(() => state.situationOf(status, rule, alarmed?.has(rule.id) ?? false))),
   );
 
   const decisions = new Map<GroupStatus, Decision>();
-  const requestedBy = own.length > 0 ? 'alarm' : 'schedule';
+  const requestedBy = own.length === 0 ? 'schedule' : hints.surge ? 'sampler' : 'alarm';
   for (const situation of situations) {
     const { status, rule } = situation;
     const key = rule.target && targetKey(rule.target);
     if (deps.deadline - deps.now() < 2 * RESERVE_MS || (key && taken.has(key))) continue;
-    const { decision, running } = await decideAndStart(deps, state, situation, requestedBy).catch(
+    const notBeforeAlarm = whyNotBeforeAlarm(alarms, rule);
+    const { decision, running } = await decideAndStart(deps, state, situation, requestedBy, notBeforeAlarm).catch(
       (error): Dispatched => {
         fail(`The group ${status.group}`)(error);
         return { decision: { ...decide(situation), verdict: 'wait', ...failureOf(error) } };
@@ -104,9 +103,20 @@ export async function reconcilePass(
   }
 
   // While the alarms cannot be read nothing is started, but people still hear of every open incident.
-  const told = await page(reconciler, state, alarmed ?? new Set(rules.map(({ id }) => id)), decisions, revertChecks);
+  const troubled = new Set(cases.filter(({ status }) => isOpen(status)).map(({ rule }) => rule.id));
+  const told = await page(reconciler, state, alarmed ?? troubled, decisions, revertChecks);
   const busy = served.some(([, { progress }]) => progress);
   return { againInMs: againIn(state, cases, busy), failures: [...failures, ...told.failures] };
+}
+
+/** Many alarms can fire in one second, so each one's invocation leaves the other rules to theirs and to the schedule. */
+function rulesHintedAt(state: ReconcileState, { alarms, surge }: Hints): Rule[] {
+  const { config } = state.deployment;
+  const surging = new Set(state.groups.filter((status) => surge && status.surge).map(({ rule }) => rule));
+  return config.groups.filter(
+    (rule) =>
+      surging.has(rule.id) || (alarms.length > 0 && alarmNames(config, rule).some((name) => alarms.includes(name))),
+  );
 }
 
 async function page(
@@ -160,13 +170,13 @@ async function revertOrphans(
   return false;
 }
 
-/** The groups that have an incident or an override, worst first, as the cap on actions may not reach them all. */
+/** The groups that have an incident, a surge or an override, worst first, as the cap on actions may not reach them all. */
 function casesOf(state: ReconcileState): { status: GroupStatus; rule: Rule }[] {
   const requesters = [...state.items.values()].flatMap(({ ledger }) =>
     ledger.loans.flatMap((override) => override.borrowers),
   );
   return state.groups
-    .filter((status) => isOpen(status) || requesters.some((requester) => isSameGroup(requester, status)))
+    .filter((status) => mayNeedAction(status) || requesters.some((requester) => isSameGroup(requester, status)))
     .sort((a, b) => b.severity - a.severity || (b.timeLagSeconds ?? 0) - (a.timeLagSeconds ?? 0))
     .flatMap((status) => {
       const rule = state.ruleOf(status);
@@ -180,6 +190,10 @@ function againIn(state: ReconcileState, cases: readonly { status: GroupStatus }[
   const { clusters } = state.deployment.config;
   const periods = cases.map(({ status }) => clusters[status.cluster]?.sampleEveryMs ?? Infinity);
   return periods.length > 0 ? Math.min(...periods) / 2 : undefined;
+}
+
+function mayNeedAction(status: GroupStatus): boolean {
+  return isOpen(status) || status.surge === true;
 }
 
 function isOpen({ incident }: GroupStatus): boolean {

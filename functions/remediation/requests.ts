@@ -90,16 +90,26 @@ export function readRestoreRequest(payload: unknown): RestoreInvoke {
   return read(restoreInvoke, payload);
 }
 
-/** The names of the alarms in an SNS event. A message that is not an alarm's still wakes the remediator. */
-export function alarmsIn(records: readonly { Sns?: { Message?: string } }[]): string[] {
-  return records.flatMap((record) => {
+/** What an SNS event says. It only narrows where the remediator looks, and permits nothing. */
+export interface Hints {
+  /** By name. */
+  readonly alarms: readonly string[];
+  readonly surge: boolean;
+}
+
+/** A message that holds no hint still wakes the remediator. */
+export function hintsIn(records: readonly { Sns?: { Message?: string } }[]): Hints {
+  const messages = records.flatMap((record): { AlarmName?: unknown; surge?: unknown }[] => {
     try {
-      const { AlarmName } = JSON.parse(record.Sns?.Message ?? '');
-      return typeof AlarmName === 'string' ? [AlarmName] : [];
+      return [Object(JSON.parse(record.Sns?.Message ?? ''))];
     } catch {
       return [];
     }
   });
+  return {
+    alarms: messages.flatMap(({ AlarmName }) => (typeof AlarmName === 'string' ? [AlarmName] : [])),
+    surge: messages.some(({ surge }) => surge === true),
+  };
 }
 
 export function invalid(key: string, message: string): InvalidPayload {

@@ -149,7 +149,9 @@ function inaction(entry: JournalEntry): Happening {
 function actionTaken(steps: Steps): Happening {
   const [[first], plan, end] = [steps, planOf(steps), outcomeOf(steps)];
   const title = capitalised(plan ? describePlan(plan) : 'an action');
-  const byHand = ['alarm', 'schedule'].includes(first.requestedBy) ? [] : [`Asked for by ${first.requestedBy}.`];
+  const byHand = ['alarm', 'schedule', 'sampler'].includes(first.requestedBy)
+    ? []
+    : [`Asked for by ${first.requestedBy}.`];
   const details = new Set([...byHand, first.sentence.replace(`${title}. `, ''), ...(end ? [end.sentence] : [])]);
   const label = plan?.type === 'scale' ? `scale to ${plan.tasks}` : plan?.type === 'return' ? 'put back' : plan?.type;
   const result = end?.outcome ? `: ${OUTCOMES[end.outcome]}` : '';

@@ -19,6 +19,7 @@ import type { ReadClients } from '../targets/drivers';
 import { archiveClosed, recordIncidents } from './incident-records';
 import { blindSnapshot, type OpenKafka, readKafka, readTargets, servicesByGroup } from './readings';
 import { removeRetiredShards } from './retired-shards';
+import { type SignalSurge, signalIfSurging } from './surge-signal';
 
 /** Of a round's time, how much Kafka and the targets may take. The rest is for judging, storing and publishing. */
 const KAFKA_SHARE = 0.7;
@@ -29,6 +30,7 @@ export interface SamplerDependencies {
   readonly openKafka: OpenKafka;
   readonly targets: ReadClients;
   readonly publish: PublishMetrics;
+  readonly signalSurge: SignalSurge;
   readonly now: () => number;
 }
 
@@ -54,7 +56,7 @@ export class ShardSampler {
 
   /** Undefined when another sampler of the same shard got in between: its round counts instead. */
   async round(round: SamplingPass): Promise<ShardStatus | undefined> {
-    const { table, publish, now } = this.deps;
+    const { table, publish, signalSurge, now } = this.deps;
     const { config, cluster } = round;
     const startedAt = now();
     let sample: Sample | undefined;
@@ -63,12 +65,15 @@ export class ShardSampler {
     } finally {
       // A stopped service must reach the watchdog whatever else went wrong.
       const ledgers = sample?.ledgers ?? (await readLedgers(table));
-      await publish({
+      const published = publish({
         namespace: config.metricNamespace,
         time: sample?.status.time ?? startedAt,
         highResolution: cluster.sampleEveryMs < 60_000,
         metrics: [...stopMetrics(config, ledgers.values(), now()), ...(sample?.metrics ?? [])],
       });
+      // Side by side, so that neither service holds up the other's news.
+      const signalled = sample && signalIfSurging(signalSurge, config, sample.status);
+      await published.finally(() => signalled);
     }
     if (sample && round.shard === 0) await removeRetiredShards(table, config, sample.manifests, startedAt);
     return sample?.status;

@@ -1,6 +1,6 @@
 // What each role may do, derived from the configuration alone.
 
-import type { Config } from '../../functions/model/config';
+import { type Config, scalesEarly } from '../../functions/model/config';
 import { type FunctionKind, functionName } from '../../functions/model/deployment';
 import { arn, type Grant, merged, type Places } from '../../functions/model/grant';
 import { kafkaReadGrants } from './kafka-grants';
@@ -59,6 +59,18 @@ function samplerGrants(config: Config, places: Places): Grant[] {
       reason: 'publish metrics',
       wildcard: 'This action takes no resource. The condition limits it to one namespace.',
     },
+    ...(config.groups.some(scalesEarly) ? surgeGrants(places) : []),
+  ];
+}
+
+function surgeGrants({ topicArn, keyArn }: Places): Grant[] {
+  return [
+    {
+      actions: ['sns:Publish'],
+      resources: [topicArn('Alarms')],
+      reason: 'wake the remediator for a surge (scale.early)',
+    },
+    { actions: ['kms:Decrypt', 'kms:GenerateDataKey'], resources: [keyArn], reason: 'encrypt that message' },
   ];
 }
 

@@ -14,6 +14,7 @@ import type { Stack } from '../harness/aws/stack';
 import { type LocalKafka, startKafka } from '../harness/kafka/broker';
 import { startConsumer } from '../harness/kafka/consumer';
 import { freePort, LOOPBACK } from '../harness/ports';
+import { waitFor } from '../harness/wait';
 import { Authority } from '../kafka/certificates';
 import { append, commit, groupWhen, isStable } from '../kafka/reading';
 import { seedShard } from '../store/seed';
@@ -122,12 +123,13 @@ beforeAll(async () => {
   const billing = { match: 'billing', mode: 'auto', target: { ecs: { cluster: 'apps', service: 'billing' } } };
   stack = await aws.deploy({
     name: 'clinic',
-    clusters: { main: sound, targets: sound, narrow: login('narrow'), ...broken },
+    clusters: { main: sound, early: sound, targets: sound, narrow: login('narrow'), ...broken },
     channels: { team: { format: 'json' }, pending: { emails: ['oncall@example.com'] } },
     groups: [
       { ...billing, cluster: 'main', actions: { ...SKIP, boost: { parameter: '/batch', value: '9' } } },
       { cluster: 'main', match: 'absent', ignore: true, topics: ['absent'], notify: ['team'] },
       { cluster: 'main', match: 'a*' },
+      { ...billing, cluster: 'early', actions: { scale: { maxTasks: 8, early: true } } },
       { ...billing, cluster: 'narrow', actions: SKIP },
       { cluster: 'narrow', match: 'audit', notify: ['team'] },
       { cluster: 'narrow', match: 'payroll', notify: ['pending'] },
@@ -276,6 +278,18 @@ test('an AWS endpoint that does not answer, or denies, is named with the functio
 
   const table = cut('dynamodb', 'remediator');
   expectAmong((await doctor().finally(() => table.lift())).problems, [unreachable('DynamoDB', 'remediator')]);
+});
+
+test("with scale.early, the sampler's way to the remediator is tried", async () => {
+  await keepOnly(['early']);
+  const calls = () => aws.calls.filter(({ caller }) => caller === 'clinic-remediator').length;
+  const before = calls();
+  const { findings } = await stack.invoke('sampler', { doctor: true });
+  expect(findings).toContainEqual(expect.objectContaining({ subject: 'SNS', result: 'ok' }));
+  await waitFor('the remediator to be woken', () => calls() > before);
+
+  const denial = aws.inject({ service: 'sns', caller: 'sampler', effect: 'deny', times: Infinity });
+  expectAmong((await doctor().finally(() => denial.lift())).problems, [/^failed SNS: .*not authorized.*\[sampler\]$/m]);
 });
 
 test('--page goes from the alarm through the remediator to every channel, and tells of one that refuses', async () => {

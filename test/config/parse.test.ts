@@ -318,7 +318,7 @@ describe('warnings', () => {
     [withRule({ mode: 'manual', target, actions: early }), 'scale.early is true, but in manual mode'],
     [
       withRule({ target, actions: early, playbook: { overloaded: [] } }),
-      "the playbook's row for that leaves out scale",
+      "the playbook's row for that does not start with scale",
     ],
     [withRule({ match: '^billing-.*' }), 'looks like a regular expression'],
     [withRule({ match: '*', mode: 'auto', target, actions: { restart: {} } }), 'acted on through one target'],

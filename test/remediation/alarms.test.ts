@@ -8,6 +8,7 @@ test('a rule is alarmed by either alarm in ALARM with its actions enabled, howev
     { AlarmName: 'lagwarden/main/g0/LagGrowth', StateValue: 'ALARM', ActionsEnabled: true },
     { AlarmName: 'lagwarden/main/g1/LagGrowth', StateValue: 'ALARM', ActionsEnabled: false },
     { AlarmName: 'lagwarden/main/g2/LagGrowth', StateValue: 'INSUFFICIENT_DATA', ActionsEnabled: true },
+    { AlarmName: 'lagwarden/main/g3/Severity', StateValue: 'OK', ActionsEnabled: false },
     { AlarmName: 'lagwarden/main/g119/Severity', StateValue: 'ALARM', ActionsEnabled: true },
   ];
   const send = async ({ input: { AlarmNames, MaxRecords = 50 } }) => {
@@ -16,6 +17,9 @@ test('a rule is alarmed by either alarm in ALARM with its actions enabled, howev
     return { MetricAlarms: alarms.filter(({ AlarmName }) => AlarmNames.includes(AlarmName)) };
   };
   const read = cloudWatchAlarms({ send } as never);
-  expect(await read(config, config.groups)).toEqual(new Set(['main/g0', 'main/g119']));
-  expect(await read(config, [])).toEqual(new Set());
+  expect(await read(config, config.groups)).toEqual({
+    alarmed: new Set(['main/g0', 'main/g119']),
+    disabled: new Set(['main/g1', 'main/g3']),
+  });
+  expect(await read(config, [])).toEqual({ alarmed: new Set(), disabled: new Set() });
 });

@@ -189,6 +189,12 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     },
     never('remediation/runner/lease.ts', 'lease.until > now'),
   ],
+  [
+    'holding back an early scale for an alarm whose actions are disabled',
+    6,
+    { action: 'scale', world: 'a surge has set off no alarm yet', variant: true },
+    never('remediation/dispatch.ts', 'notBeforeAlarm && !situation.alarm'),
+  ],
   ['asking about pauses at each step', 6, {}, without('remediation/runner/permission.ts', 'if (pause)', 'if (false)')],
   [
     "keeping the journal's entries until they are written",

@@ -61,9 +61,13 @@ export class Estate {
   private readonly items = new Map<string, LedgerItem>();
   private deployment: Deployment;
   private ids = 0;
-  /** The groups that have an open incident. */
+  /** The groups that have an open incident, or a surge. */
   troubled = ['billing'];
+  /** Those of them whose trouble is so new that it is only a surge, with no incident yet. */
+  surging: string[] = [];
   alarmsFiring = true;
+  /** Their actions are. */
+  alarmsDisabled = false;
   alarmsReadable = true;
   /** Laid over every group's status. */
   reported: Partial<GroupStatus> = {};
@@ -152,7 +156,8 @@ export class Estate {
       const readAlarms = (_, rules) =>
         this.call({ invocation, name: 'read' }, () => {
           if (!this.alarmsReadable) throw new Error('Rate exceeded');
-          return new Set<string>(this.alarmsFiring ? rules.map(({ id }) => id) : []);
+          const all = (so: boolean) => new Set<string>(so ? rules.map(({ id }) => id) : []);
+          return { alarmed: all(this.alarmsFiring && !this.alarmsDisabled), disabled: all(this.alarmsDisabled) };
         });
       const tell = async (_, round: PagerInput) => {
         this.told.push(round);

@@ -9,6 +9,7 @@ import { Pager } from '../../functions/notify/pager';
 import { cloudWatchAlarms } from '../../functions/remediation/alarms';
 import { remediate } from '../../functions/remediation/invocation';
 import { ShardSampler } from '../../functions/sampling/shard-sampler';
+import { snsSurgeSignal } from '../../functions/sampling/surge-signal';
 import { writeDeployment } from '../../functions/store/deployment';
 import { MemoryTable } from '../../functions/store/memory-table';
 import { parseTraceLine } from '../../functions/store/trace';
@@ -28,6 +29,8 @@ export class Loop {
   readonly failures: unknown[] = [];
   /** The names of the alarms that are in ALARM. */
   readonly firing = new Set<string>();
+  /** Whether the sampler's own messages to the alarms' topic fail. */
+  topicFails = false;
   private readonly deployment: Deployment;
   private readonly sampler: ShardSampler;
   private ids = 0;
@@ -48,6 +51,7 @@ export class Loop {
       openKafka: async () => this.kafka,
       targets: this.clients,
       publish: async ({ metrics }) => this.evaluateAlarms(metrics),
+      signalSurge: snsSurgeSignal({ send: async ({ input }) => this.deliver(input.Message) } as never, this.table),
       now: () => this.clock.now,
     });
   }
@@ -100,9 +104,14 @@ export class Loop {
       if (!datum || datum.value > alarm.firesOn.above === this.firing.has(alarm.name)) continue;
       if (this.firing.delete(alarm.name)) continue;
       this.firing.add(alarm.name);
-      const Message = JSON.stringify({ AlarmName: alarm.name });
-      this.clock.after(2 * SECOND, () => this.invoke({ Records: [{ Sns: { Message } }] }));
+      this.deliver(JSON.stringify({ AlarmName: alarm.name }));
     }
+  }
+
+  /** The alarms' topic. */
+  private deliver(Message: string) {
+    if (this.topicFails && !Message.includes('AlarmName')) throw new Error('SNS did not answer.');
+    this.clock.after(2 * SECOND, () => this.invoke({ Records: [{ Sns: { Message } }] }));
   }
 
   private invoke(payload: unknown) {

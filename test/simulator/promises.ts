@@ -261,7 +261,7 @@ export class Promises {
   }
 
   private witnessSideEffect<T>({ name, workload, detail }: Call, readAt: number, effect: () => T): T {
-    const { workloads, clock, setup, alarmsFiring } = this.estate;
+    const { workloads, clock, setup, alarmsFiring, alarmsDisabled, surging } = this.estate;
     const owner = workload === workloads.search || detail?.group === 'search' ? workloads.search : workloads.billing;
     const item = this.estate.itemOf(owner);
     const action = item && underWay(item.ledger);
@@ -275,8 +275,11 @@ export class Promises {
       // An undo rests on no sample.
       this.check(!this.blind || action.plan.type === 'undo', 6, `${name} was written on stale or partial data`);
       this.check(!ours || clock.now - this.forbiddenSince < REACTION_MS, 6, `${name} was written while forbidden`);
-      this.check(action.manual || (setup.mode === 'auto' && alarmsFiring), 6, `${name} was written unasked`);
       const { type } = action.plan;
+      const early = type === 'scale' && setup.early && action.group === 'billing' && surging.includes('billing');
+      const asked =
+        setup.mode === 'auto' && !alarmsDisabled && (early || (alarmsFiring && action.incident !== undefined));
+      this.check(action.manual || asked, 6, `${name} was written unasked`);
       const overrules = ours && type === 'scale' && action.startedAt > this.countSetAt;
       this.check(action.manual || !overrules, 4, 'it scaled over a count that someone had set in the incident');
       const harsher = ours && type !== 'scale' && action.startedAt < owner.replacingUntil;

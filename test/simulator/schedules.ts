@@ -45,6 +45,7 @@ const QUIRKS: Record<string, (estate: Estate, promises: Promises) => unknown> = 
   'the samples are stale': (_, promises) => promises.spoilSamples({ time: START - 10 * MINUTE }),
   'the samples are partial': (_, promises) => promises.spoilSamples({ lag: null }),
   'the alarm is off': (estate) => Object.assign(estate, { alarmsFiring: false }),
+  "the alarms' actions are disabled": (estate) => Object.assign(estate, { alarmsDisabled: true }),
   'automation is paused': (estate, promises) => promises.forbid(estate.pause(), -Infinity),
 };
 
@@ -93,6 +94,10 @@ const WORLDS: Record<string, (estate: Estate, promises: Promises, variant: boole
       const idle = !estate.itemOf(estate.workloads.billing)?.progress;
       if (idle && estate.loans.some(({ kind }) => kind === 'tasks')) promises.someoneSetsCount(4);
     }),
+  'a surge has set off no alarm yet': (estate, _, variant) => {
+    Object.assign(estate, { surging: ['billing'], alarmsFiring: false });
+    return redeploy(estate, { early: variant });
+  },
   'other groups have gaps': (estate) => {
     estate.reportedOfCluster = gapsElsewhere();
     estate.kafka.otherBrokerDown = true;

@@ -10,6 +10,9 @@ export interface Setup {
   actions: ActionName[];
   /** Whether a parameter takes a restart. */
   reload?: boolean;
+  /** Whether `billing` scales early. */
+  early?: boolean;
+  sampleEvery?: string;
   keep?: string;
   dropTolerant?: string[];
   /** Long enough to outlast the lease of an invocation that crashed, so that its successor goes on. */
@@ -46,10 +49,16 @@ export function configFor(setup: Setup, workloads: Record<string, Workload>) {
     topics: match === 'search' ? [] : ['payments', ...(match === setup.listsIdle ? ['refunds'] : [])],
     target: workload.target,
     timeouts: { stop: wait, start: wait, settle: '20s' },
-    actions: Object.fromEntries(actions.map((name) => [name, { ...all[name], ...limits }])),
+    actions: Object.fromEntries(
+      actions.map((name) => [
+        name,
+        { ...all[name], ...limits, ...(name === 'scale' && match === 'billing' && { early: setup.early }) },
+      ]),
+    ),
   });
   const sharing = [rule('billing', workloads.billing, setup.actions), rule('audit', workloads.billing, ['scale'])];
   return {
+    sampleEvery: setup.sampleEvery,
     clusters: { main: { bootstrap: 'b-1.example.com:9092', maxConcurrentActions: 1 } },
     groups: [...(setup.removed ? [] : sharing), rule('search', workloads.search, ['skip'])],
   };

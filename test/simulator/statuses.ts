@@ -11,6 +11,8 @@ const PARTITIONS_CLAIMED = 24;
 export function statusOf(estate: Estate, name: string): GroupStatus {
   const { workload, topics, commits, hung } = estate.kafka.groups.get(name);
   const troubled = estate.troubled.includes(name);
+  const surge = troubled && !hung && estate.surging.includes(name);
+  const open = troubled && !surge;
   const { desired, running, deploying } = workload;
   const busy = topics.filter((topic) => topic !== 'refunds');
   const each = busy.map((topic) => {
@@ -29,8 +31,9 @@ export function statusOf(estate: Estate, name: string): GroupStatus {
     diagnosis: troubled ? (hung ? 'stalled' : 'overloaded') : 'healthy',
     summary: 'Simulated.',
     since: START - 20 * MINUTE,
-    severity: troubled ? 1 : 0,
-    incident: troubled
+    surge,
+    severity: open ? 1 : 0,
+    incident: open
       ? { id: `incident-${name}`, beganAt: START - 40 * MINUTE, openedAt: START - 20 * MINUTE, usual, lost: [] }
       : undefined,
     lag: BigInt(total('lag')),

@@ -168,3 +168,16 @@ test('every wildcard that is allowed has its reason, and no action has one', () 
   expect(wide.filter(({ wildcard }) => !wildcard)).toEqual([]);
   expect(all.flatMap(({ actions }) => actions).filter((action) => action.includes('*'))).toEqual([]);
 });
+
+test("only a rule that scales early by itself lets the sampler publish, and only to the alarms' topic", () => {
+  const messaging = (mode: string, early: boolean) =>
+    grants('sampler', { mode, actions: { scale: { maxTasks: 4, early } } }).flatMap(({ actions, resources }) =>
+      actions.filter((action) => /^(sns|kms|lambda):/.test(action)).map((action) => `${action} ${resources}`),
+    );
+  expect(messaging('auto', true).sort()).toEqual([
+    'kms:Decrypt <the key>',
+    'kms:GenerateDataKey <the key>',
+    'sns:Publish <the topic Alarms>',
+  ]);
+  expect([messaging('auto', false), messaging('manual', true), messaging('observe', true)]).toEqual([[], [], []]);
+});
