@@ -1,7 +1,6 @@
 // One group, one sample: read it, remember it, judge it.
 
 import { MARKER } from '../model/lag';
-import type { Ledger } from '../model/ledger';
 import type { OffsetRange } from '../model/snapshot';
 import type { GroupStatus } from '../model/status';
 import { count, plural } from '../wording/figures';
@@ -25,7 +24,6 @@ import { conditionOf, type View, viewOf } from './view';
 export interface GroupContext extends Identity {
   readonly known: GroupHistory | undefined;
   readonly cluster: ClusterHistory;
-  readonly ledger: Ledger | undefined;
   /** Someone has asked for its incident to be closed. */
   readonly close: boolean;
   /** A standby, which lags by design whenever it is not needed. */

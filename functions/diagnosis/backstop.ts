@@ -5,13 +5,15 @@ import { describeSchedule } from './habits/description';
 import { type Expectation, expectationOf } from './habits/expectation';
 import { isDraining } from './rates';
 import { type Finding, STALLS } from './rules/finding';
+import { stall } from './rules/stall';
 import { BACKSTOP } from './thresholds';
 import type { View } from './view';
 
 /** The habit that the group is in, while it stays within it. */
 export function habitOf({ present, rule, now, oldestMs, lateMs }: View): Expectation | undefined {
   const expected = expectationOf(present.episode, present.episodes, rule);
-  if (!expected || now > expected.until || oldestMs > expected.limitMs) return undefined;
+  if (!expected || present.overCeilingSince !== undefined || now > expected.until || oldestMs > expected.limitMs)
+    return undefined;
   return rule.maxTimeLagWritten && lateMs > rule.maxTimeLagMs ? undefined : expected;
 }
 
@@ -41,4 +43,11 @@ export function isTooLate(view: View): boolean {
   if (!found && rewinds === 0) return ageing || (measured && drainMs > timing.window);
   const usefulMs = Math.max(BACKSTOP.backfillWindows * timing.window, BACKSTOP.backfillShare * lateMs);
   return measured && view.now - present.steadySince >= timing.window && drainMs > usefulMs;
+}
+
+/** What to say when the backstop opens an incident in a sample that the rules could not judge. */
+export function unexplained(view: View): Finding {
+  const summary = `Records have waited ${duration(view.lateMs / 1000)} longer than usual, and the group is not catching up.`;
+  const stalled = view.behind.every((row) => view.still.includes(row)) && stall({ ...view, stuck: view.still });
+  return stalled || { diagnosis: 'behind', summary, serious: true, rows: view.behind };
 }

@@ -1,7 +1,7 @@
 // What one member can read, and the first sure sign that input has outgrown the members.
 
 import { median } from './growth';
-import { isLevel } from './habits/delay';
+import { mayBeDelayed } from './habits/delay';
 import { hasMoved, isRebalancing, type Row } from './partitions';
 import { total } from './rates';
 import { type Finding, STALLS } from './rules/finding';
@@ -66,15 +66,6 @@ export function surgeOf(view: View, finding: Finding | undefined): Surge | undef
     return undefined;
   const ageSoonMs = view.oldestMs + SURGE.startUpWindows * timing.window * (1 - reads / input);
   return ageSoonMs > SURGE.worthWindows * timing.window ? { input, output } : undefined;
-}
-
-/** Records have been read at one age while input varied, though not yet for long enough to be sure of a delay. */
-export function mayBeDelayed({ behind, cursors, now, timing, rule }: View): boolean {
-  const isSuspect = ({ topic }: Row): boolean => {
-    const habits = cursors.get(topic)?.habits;
-    return !habits?.prompt && isLevel(habits?.level, now, HABIT.suspectedWindows * timing.window);
-  };
-  return rule.habits !== false && behind.length > 0 && behind.every(isSuspect);
 }
 
 function calmAt({ present, past, now }: View): number {

@@ -58,6 +58,8 @@ function takingTurns({ stuck, behind, present, now, timing }: View): boolean {
 
 /** Assignments cannot be trusted in a rebalance, and most are over by the next sample. */
 function justRebalancing({ group, present, now, timing }: View): boolean {
+  // A loop's group is empty for a moment between rounds.
+  if (present.emptySince === now && (present.joinedAt ?? 0) >= (present.suspect?.since ?? now)) return true;
   if (!isRebalancing(group)) return false;
   return present.points.some((point) => !point.rebalancing && now - point.time < timing.suspicion);
 }

@@ -109,11 +109,16 @@ function* freeSlots(topics: ReadonlyMap<string, TopicColumns>): Generator<number
 
 function thinned(frames: readonly OffsetFrame[], now: number): OffsetFrame[] {
   const kept: OffsetFrame[] = [];
-  frames.forEach((frame, index) => {
-    const [before, after] = [kept.at(-1), frames[index + 1]];
+  // It runs over hundreds of frames at every sample, so it makes no object.
+  let before: OffsetFrame | undefined;
+  for (let index = 0; index < frames.length; index++) {
+    const frame = frames[index] as OffsetFrame;
+    const after = frames[index + 1];
     const age = now - (after ?? frame).time;
     const spare = before && after && age > KEEP_EVERY_FRAME && after.time - before.time <= PROBE.toleranceShare * age;
-    if (!spare && age < KEEP_FRAMES) kept.push(frame);
-  });
+    if (spare || age >= KEEP_FRAMES) continue;
+    kept.push(frame);
+    before = frame;
+  }
   return kept;
 }

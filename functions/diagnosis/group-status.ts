@@ -2,11 +2,12 @@
 
 import type { Rule } from '../model/config';
 import { MARKER } from '../model/lag';
+import type { Ledger } from '../model/ledger';
 import type { Group, Service } from '../model/snapshot';
 import type { GroupStatus, PartitionStatus, TopicStatus } from '../model/status';
 import { assignmentOf } from './assignment';
-import { mayBeDelayed } from './capacity';
 import { disruptionRiskOf } from './disruption-risk';
+import { mayBeDelayed } from './habits/delay';
 import { describeHabits } from './habits/description';
 import type { GroupHistory, Point } from './history';
 import { published } from './incident';
@@ -27,6 +28,7 @@ export interface Identity {
   readonly sample: SampleContext;
   readonly group: Group | undefined;
   readonly service: Service | undefined;
+  readonly ledger: Ledger | undefined;
 }
 
 /** With every total unknown. */
@@ -82,7 +84,7 @@ export function fullStatus(identity: Identity, history: GroupHistory, view: View
   const net = isDraining(rates) && view.behind.length > 0 ? (rates.output ?? 0) - (rates.input ?? 0) : 0;
   const noteworthy =
     verdict.incident !== undefined || (verdict.diagnosis !== 'healthy' && verdict.diagnosis !== 'inactive');
-  const latestFrom = Math.min(sample.sampleBefore.get(now) ?? now, now - view.timing.jitter);
+  const latestFrom = Math.min(sample.sampleBefore(now), now - view.timing.jitter);
   const { finding, others, surge, lateMs = 0 } = judgement;
   const { target, actions } = view.rule;
   const assignment = target && assignmentOf(rows);
@@ -109,7 +111,8 @@ export function fullStatus(identity: Identity, history: GroupHistory, view: View
     restartObstacle: finding && STALLS.includes(finding.diagnosis) ? restartObstacle(view, finding) : undefined,
     mayBeDelayed: mayBeDelayed(view) || undefined,
     assignment,
-    peakInput: actions.scale?.early ? (rounded(peakInput(view)) ?? undefined) : undefined,
+    peakInput:
+      actions.scale?.early && identity.ledger?.loans.length ? (rounded(peakInput(view)) ?? undefined) : undefined,
     behindSince: actions.scale?.early ? view.present.troubledSince : undefined,
     surge: surge && true,
     habits: describeHabits(view),

@@ -21,7 +21,7 @@ export function isLeftover(
     // A deployment that drops a topic brings new members. A listener that dies only leaves.
     const { leftAt = 0, joinedAt = 0 } = membership;
     const readUntil = Math.max(...(before?.movedAt ?? []));
-    const died = leftAt - joinedAt > timing.window && leftAt >= (sample.sampleBefore.get(readUntil) ?? readUntil);
+    const died = leftAt - joinedAt > timing.window && leftAt >= sample.sampleBefore(readUntil);
     return !(died && before?.seenMoving);
   }
   // Consumers that assign partitions themselves show no subscription: go by what they have never been seen to read.

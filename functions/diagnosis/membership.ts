@@ -2,7 +2,7 @@
 
 import { hash } from '../model/hash';
 import type { Membership, Suspect } from './history';
-import { type GroupSample, isRebalancing, type Row } from './partitions';
+import type { GroupSample, Row } from './partitions';
 
 export interface Members extends Membership {
   /** Hashes of their ids, in order. */
@@ -36,7 +36,7 @@ export function membershipOf({
 
 /** Members that a deployment or an action of ours replaces are not counted. */
 export function suspectOf(subject: GroupSample, rows: readonly Row[], disturbed: boolean): Suspect | undefined {
-  const { sample, group, service, past, membership } = subject;
+  const { sample, service, past, membership } = subject;
   let row: Row | undefined;
   for (const other of rows) {
     const overdue = other.waitedMs > other.intervalMs && other.movedAt < sample.now && other.committed !== undefined;
@@ -44,14 +44,14 @@ export function suspectOf(subject: GroupSample, rows: readonly Row[], disturbed:
   }
   if (!row) return undefined;
   const known = past?.suspect?.since === row.movedAt ? past.suspect : undefined;
-  const owner = row.owner && !isRebalancing(group) ? hash(row.owner.id) : known?.owner;
-  const replaced =
-    !disturbed &&
-    known?.owner !== undefined &&
-    owner !== known.owner &&
-    !membership.members.includes(known.owner) &&
-    (membership.joinedAt ?? 0) > (known.replacedAt ?? known.since);
-  const exited = !disturbed && service && service.running < Math.min(service.desired, past?.running ?? 0);
+  // In a rebalance the broker still reports the last assignment, and a loop may be in one at every sample.
+  const owner = row.owner ? hash(row.owner.id) : known?.owner;
+  const gone = known?.owner !== undefined && !membership.members.includes(known.owner);
+  const joined = (membership.joinedAt ?? 0) >= (known?.replacedAt ?? row.movedAt + 1);
+  const replaced = !disturbed && gone && owner !== known?.owner && joined;
+  // Samples may catch a different task dead each time, and never the full count between.
+  const most = replaced ? Number.POSITIVE_INFINITY : (past?.running ?? 0);
+  const exited = !disturbed && service && service.running < Math.min(service.desired, most);
   return {
     since: row.movedAt,
     owner,

@@ -156,7 +156,7 @@ function positionOf(
 
   const { start, end } = log.offsets;
   const lag = committed === undefined ? 0n : lagOf(log.offsets, committed);
-  const waiting = committed === undefined && held ? end - start : 0n;
+  const waiting = committed === undefined && (owner || isRebalancing(group)) ? end - start : 0n;
   // With no commit, or one past the end, only what arrived while we watched is known to be unread.
   const unread = committed === undefined || committed > end ? log.arrivedSince(movedAt) : Number(lag);
   const recent = unread <= 1 ? 0 : log.recentAge(unread);

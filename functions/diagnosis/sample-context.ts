@@ -10,8 +10,8 @@ export interface SampleContext {
   readonly sampleEveryMs: number;
   /** By topic, indexed by partition number. */
   readonly logs: ReadonlyMap<string, readonly (PartitionLog | Unreadable)[]>;
-  /** For each recent sample's time, that of the sample before it. */
-  readonly sampleBefore: ReadonlyMap<number, number>;
+  /** The time of the sample before the one taken at `time`, or `time` itself if either is not kept. */
+  sampleBefore(time: number): number;
   /** Where a log that has been deleted or recreated since the last sample ended then. Undefined for any other. */
   lastEnd(topic: string, partition: number): bigint | undefined;
 }
@@ -34,7 +34,10 @@ export function sampleContextOf(
     });
     logs.set(name, topicLogs);
   }
-  const sampleBefore = new Map(ends.frames.map(({ time }, index) => [time, ends.frames[index - 1]?.time ?? time]));
+  const sampleBefore = (time: number): number => {
+    const index = ends.frames.findLastIndex((frame) => frame.time <= time);
+    return (ends.frames[index]?.time === time && ends.frames[index - 1]?.time) || time;
+  };
   const lastEnd = (topic: string, partition: number): bigint | undefined => {
     const column = before.topics.get(topic)?.columns[partition];
     const log = logs.get(topic)?.[partition];

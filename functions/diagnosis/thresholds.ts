@@ -78,7 +78,8 @@ export const HABIT = {
   newLevelWindows: 6, // ...or this long, on a topic that used to be read at once.
   levelInputRatio: 1.15, // Input must vary meanwhile, which would move the age of a backlog.
   levelSlackSamples: 1.25, // A commit is seen up to a sample after it was made.
-  suspectedWindows: 0.3, // After this long a level age is no reason to add tasks.
+  sparseRecords: 10, // To a partition between two samples. Tuned.
+  suspectedWindows: 0.3, // For this long a level age may be a delay although input has not varied.
 } as const;
 
 export const BACKSTOP = {

@@ -4,8 +4,7 @@ import type { Diagnosis } from '../model/config';
 import type { Ledger } from '../model/ledger';
 import type { OffsetRange } from '../model/snapshot';
 import type { GroupStatus } from '../model/status';
-import { duration } from '../wording/figures';
-import { excuse, habitOf, isTooLate } from './backstop';
+import { excuse, habitOf, isTooLate, unexplained } from './backstop';
 import type { Surge } from './capacity';
 import { surgeOf } from './capacity';
 import { diagnose, otherFindings } from './diagnose';
@@ -16,6 +15,7 @@ import type { Row } from './partitions';
 import { type Finding, NOT_ILL } from './rules/finding';
 import { firstLoss, lostRanges } from './rules/retention';
 import { statementOf } from './statement';
+import { isWobble } from './steady-cause';
 import { GROWTH, RETENTION } from './thresholds';
 import type { View } from './view';
 
@@ -49,7 +49,8 @@ export interface Judgement {
 export function judge(view: View, circumstances: Circumstances): Judgement {
   const { now, timing, present, rule } = view;
   const { id, last, ledger } = circumstances;
-  const found = circumstances.disturbed ? undefined : diagnose(view);
+  const fresh = circumstances.disturbed ? undefined : diagnose(view);
+  const found = isWobble(view, fresh, last) ? undefined : fresh;
   const habit = habitOf(view);
   const excused = last?.incident ? undefined : excuse(view, found, habit);
   const finding = excused ?? found;
@@ -129,11 +130,6 @@ function belowMinLag({ rule, rows }: View): boolean {
 /** A commit far below the start of a log that is empty lost its records long ago. */
 function hasUnread({ rows }: View, { topic, partition }: OffsetRange): boolean {
   return rows.find((row) => row.topic === topic && row.partition === partition)?.lag !== 0n;
-}
-
-function unexplained({ lateMs, behind }: View): Finding {
-  const summary = `Records have waited ${duration(lateMs / 1000)} longer than usual, and the group is not catching up.`;
-  return { diagnosis: 'behind', summary, serious: true, rows: behind };
 }
 
 function overCeiling({ rule, present, now }: View): boolean {

@@ -135,8 +135,7 @@ function behindTest({ sample, timing, past, rule }: GroupSample): (row: Row) => 
     if (row.lag === 0n || row.dueAgeMs === 0) return false;
     // Long records queue now and then, however much capacity there is to spare.
     if (row.allowedMs > row.intervalMs && row.dueAgeMs <= row.allowedMs) return false;
-    const committedAfter =
-      row.movedAt === watchedSince ? watchedSince - unseenMs : (sample.sampleBefore.get(row.movedAt) ?? row.movedAt);
+    const committedAfter = row.movedAt === watchedSince ? watchedSince - unseenMs : sample.sampleBefore(row.movedAt);
     const arrivedAt = now - row.dueAgeMs;
     return (
       committedAfter - arrivedAt > timing.jitter + EVIDENCE.jitterIntervals * row.intervalMs ||
@@ -150,7 +149,7 @@ function behindTest({ sample, timing, past, rule }: GroupSample): (row: Row) => 
  * partition is waiting its turn, not stuck, if the member is committing and another of its backlogs is about as old.
  */
 function starvedTest(
-  { sample, timing }: GroupSample,
+  { sample, timing, past }: GroupSample,
   rows: readonly Row[],
   lagging: ReadonlySet<Row>,
 ): (row: Row, waitedMs: number) => boolean {
@@ -161,6 +160,8 @@ function starvedTest(
     if (oldest) oldestTwo.set(row.owner, [...oldest, row].sort((a, b) => b.dueAgeMs - a.dueAgeMs).slice(0, 2));
   }
   return (row, waitedMs) => {
+    // A commit that has outlived its owner is not waiting its turn: each new member reads the others until it dies.
+    if (past?.suspect?.replacements && past.suspect.since === row.movedAt) return false;
     const other = oldestTwo.get(row.owner)?.find((sibling) => sibling !== row);
     const alike = other !== undefined && other.dueAgeMs >= STALL.starvedAgeRatio * waitedMs;
     return alike && row.committed !== undefined && !isHeldBack(row);

@@ -10,7 +10,7 @@ type Kind = 'transient' | 'permanent' | 'decision' | 'result';
  * `expected`: a wait that is never paged, since it ends at a known time, is someone's doing or has an alarm of its own.
  * `routine`: a wait that follows every action, and so explains nothing in a post-mortem.
  * `no-commit`: one commit, or one line of the rule, ends it.
- * `shared`: it is about the target, and so stands in the way of several actions alike.
+ * `shared`: it is about the target or the evidence, and so stands in the way of several actions alike.
  */
 type Trait = 'expected' | 'routine' | 'no-commit' | 'shared';
 
@@ -71,9 +71,10 @@ export const REASONS = {
   'no-commit-history': [
     'permanent',
     'The stuck partitions have not been seen to be committed more often, so they may not be stuck.',
+    'shared',
   ],
   'no-even-split': ['permanent', 'No permitted task count would take a partition from the busiest member.'],
-  'may-be-delayed': ['permanent', 'Records are read at one age, as if on purpose, so more tasks would not help.'],
+  'may-be-delayed': ['transient', 'Records are read at one age, which may be a deliberate delay.', 'expected'],
   'no-members': ['permanent', 'The group shows no members, so more tasks would get no partitions.'],
   'not-drop-tolerant': ['permanent', 'The rule does not list the topic in `dropTolerant`.'],
   'not-enabled': ['permanent', 'A step found that the rule does not enable the action.'],

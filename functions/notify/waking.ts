@@ -10,6 +10,8 @@ import type { Fact, GroupView } from './group-view';
 
 /** Of `maxTimeLag`. A burst that nothing can be done about is often over before anyone could log in. */
 const WORTH_WAKING = 0.75;
+/** A slowdown is a fault, but a slight one may only be a heavier batch. */
+const SLOWED_WORTH_WAKING = 0.2;
 /** Of `maxTimeLag`: what an action has had in hand for this long is getting too late. */
 const TOO_LATE = 1.2;
 
@@ -34,7 +36,9 @@ export function personNeeded(
   const lateMs = (status.lateSeconds ?? status.timeLagSeconds ?? 0) * 1000;
   const page = (why: string): Fact[] => [{ key, urgency: 'page', headline: `${HEADLINES[status.diagnosis]}${why}` }];
   const overCeiling = rule.ceiling !== undefined && (status.lag ?? 0n) > rule.ceiling.lag;
-  const pressing = fault || overCeiling || (PASSING.includes(cause) && lateMs > WORTH_WAKING * rule.maxTimeLagMs);
+  const worthMs = (cause === 'slowed' ? SLOWED_WORTH_WAKING : WORTH_WAKING) * rule.maxTimeLagMs;
+  const standstill = fault && cause !== 'slowed';
+  const pressing = standstill || overCeiling || (!RECOVERING.includes(cause) && lateMs > worthMs);
   if (pressing && !status.carriedOver && !isInHand(rule, view.decision)) return page('');
   const nearlyOver = (status.secondsToDrain ?? Number.POSITIVE_INFINITY) * 1000 < (1 - WORTH_WAKING) * rule.windowMs;
   return lateMs > TOO_LATE * rule.maxTimeLagMs && !nearlyOver ? page(`, ${duration(lateMs / 1000)} late`) : [];

@@ -3,8 +3,9 @@
 
 import { MARKER } from '../../model/lag';
 import type { TopicHabits } from '../history';
-import type { GroupSample, Position } from '../partitions';
+import type { GroupSample, Position, Row } from '../partitions';
 import { HABIT } from '../thresholds';
+import type { View } from '../view';
 
 type Delay = Pick<TopicHabits, 'delayMs' | 'level' | 'prompt'>;
 
@@ -39,7 +40,10 @@ export function learnDelay(
     slowest: Math.min(last.slowest, input),
     fastest: Math.max(last.fastest, input),
   };
-  if (joined.atLeastMs - joined.atMostMs > slack || joined.atLeastMs === 0) return { prompt, delayMs };
+  // Where records are few, the time of each is known only to a sample.
+  const sparse = (input * sample.sampleEveryMs) / 1000 < HABIT.sparseRecords * all.length;
+  if (joined.atLeastMs - joined.atMostMs > slack + (sparse ? sample.sampleEveryMs : 0) || joined.atLeastMs === 0)
+    return { prompt, delayMs };
   const windows = prompt || delayMs !== undefined ? HABIT.newLevelWindows : HABIT.levelWindows;
   if (isLevel(joined, now, windows * timing.window)) return { delayMs: joined.atLeastMs };
   // Nothing is left to learn of a delay that holds.
@@ -47,11 +51,23 @@ export function learnDelay(
   return { prompt, delayMs, level: holds ? undefined : joined };
 }
 
-export function isLevel(level: TopicHabits['level'], now: number, forMs: number): boolean {
+function isLevel(level: TopicHabits['level'], now: number, forMs: number): boolean {
   return level !== undefined && now - level.since >= forMs && level.fastest >= HABIT.levelInputRatio * level.slowest;
 }
 
 /** A `maxTimeLag` that the user wrote outranks a longer delay. */
 export function allowedDelay({ rule }: GroupSample, { delayMs = 0 }: Delay): number {
   return rule.habits === false || (rule.maxTimeLagWritten && delayMs > rule.maxTimeLagMs) ? 0 : delayMs;
+}
+
+/** Records are being read at one age, though not yet for long enough to be sure of a delay. */
+export function mayBeDelayed({ behind, cursors, now, timing, rule, present, sample }: View): boolean {
+  const isSuspect = ({ topic }: Row): boolean => {
+    const { level, prompt } = cursors.get(topic)?.habits ?? {};
+    return !prompt && !!level && (isLevel(level, now, 0) || now - level.since < HABIT.suspectedWindows * timing.window);
+  };
+  if (rule.habits === false || behind.length === 0 || !behind.every(isSuspect)) return false;
+  const from = Math.max(present.steadySince, now - timing.window);
+  const ages = present.points.filter(({ time }) => time >= from).map(({ floorAgeMs }) => floorAgeMs);
+  return Math.max(...ages) - Math.min(...ages) <= HABIT.levelSlackSamples * sample.sampleEveryMs;
 }

@@ -27,7 +27,7 @@ function crashLoop(view: View): Finding | undefined {
   const more = rows.length > MAX_NAMED ? ` and ${plural(rows.length - MAX_NAMED, 'other')}` : '';
   return {
     diagnosis: 'crash-loop',
-    summary: `Consumers keep dying on ${places.join(', ')}${more}. Nothing has been committed there since ${since(rows)}, and its member has been replaced ${plural(replacements, 'time')}.`,
+    summary: `Consumers keep dying on ${places.join(', ')}${more}. The bad record is at or soon after such an offset. Nothing has been committed there since ${since(rows)}, and its member has been replaced ${plural(replacements, 'time')}.`,
     serious: true,
     rows,
   };
@@ -60,14 +60,15 @@ function rebalanceLoop(view: View): Finding | undefined {
   const { present, timing, now, rates, lateMs, stuck, still, behind, trend } = view;
   const { stoppedAt, alive } = reachOf(view);
   const stopped = stuck.length > 0 && alive.length === 0;
-  const from = Math.max(now - timing.stallTimeout, present.steadySince, stopped ? stoppedAt : 0);
+  const from = Math.max(now - timing.stallTimeout, present.steadySince, stopped ? stoppedAt - 1 : 0);
   const recent = present.points.filter(({ time }) => time > from);
   const churned = recent.filter((point) => point.churned).length;
   const little = stopped || (rates.output ?? Infinity) <= STALL.loopOutputShare * (rates.input ?? 0);
   const often = churned >= Math.max(STALL.loopSamples, STALL.loopSampleShare * recent.length);
   if (!often || !little) return undefined;
   // Where others read on, the partitions that stand still will show whether their members crash.
-  if (stuck.length === 0 && still.length > 0 && alive.length > 0 && present.suspect?.replacements) return undefined;
+  const { replacements, exits } = present.suspect ?? {};
+  if (stuck.length === 0 && replacements && (exits || (still.length > 0 && alive.length > 0))) return undefined;
   if (stuck.length === 0 && !trend.sustained && lateMs <= timing.stallTimeout) return undefined;
   const sizes = recent.map((point) => point.members).join(', ');
   return {

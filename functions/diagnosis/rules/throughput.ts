@@ -5,6 +5,7 @@ import { count, duration, plural, rate } from '../../wording/figures';
 import { assignmentOf } from '../assignment';
 import { usualInput } from '../baseline';
 import { median } from '../growth';
+import { mayBeDelayed } from '../habits/delay';
 import type { Row } from '../partitions';
 import { isDraining, total } from '../rates';
 import { THROUGHPUT } from '../thresholds';
@@ -27,6 +28,10 @@ export function throughput(view: View): Finding | undefined {
   const output = total(behind, view.output);
   if (input === null || output === null || rates.input === null || rates.output === null) return undefined;
 
+  if (mayBeDelayed(view)) {
+    const summary = `Records are read when they are about ${duration(view.oldestMs / 1000)} old, however many arrive. That may be a deliberate delay.`;
+    return { diagnosis: 'behind', summary, serious: lateMs > rule.maxTimeLagMs && trend.slope !== null, rows: behind };
+  }
   if (isDraining(rates) || isDraining({ input, output })) {
     const hidden = sinkingMembers(view);
     if (hidden) return hidden;
@@ -83,12 +88,19 @@ function slowed({ view, input, output }: Backlog): Cause | undefined {
   // Fewer members reading as fast as ever are too few, not slow.
   const members = view.group.members.length;
   const expected = members > 0 && members < baseline.members ? (before * members) / baseline.members : before;
-  const sagged = output < THROUGHPUT.slightlySlowedShare * expected && expected - output > input - before;
+  const sagged =
+    output < THROUGHPUT.slightlySlowedShare * expected && expected - output > input - before && !isAtCapacity(view);
   if (output >= THROUGHPUT.slowedShare * expected && !sagged) return undefined;
   return {
     diagnosis: 'slowed',
     summary: `Output fell from ${rate(before)} to ${rate(output)} on ${share(view)}, with ${rate(input)} coming in. The consumers have slowed: look at what they call.`,
   };
+}
+
+/** The members that are behind read as much as they ever did, and have only shared it out differently. */
+function isAtCapacity(view: View): boolean {
+  const [reads, capacity] = [readsByOwner(view), view.present.memberCapacity ?? Number.POSITIVE_INFINITY];
+  return view.behind.every((row) => (reads.get(row.owner ?? row) ?? 0) >= THROUGHPUT.slightlySlowedShare * capacity);
 }
 
 /** Each member that is behind holds a partition that gets far more than its share, and more than the member reads. */
