@@ -141,8 +141,10 @@ class ColumnWriter {
   }
 
   private child(key: string): ColumnWriter {
-    const child = this.children.get(key) ?? new ColumnWriter(this.lanes, this.recent);
-    if (!this.children.has(key)) this.children.set(key, child);
+    const known = this.children.get(key);
+    if (known) return known;
+    const child = new ColumnWriter(this.lanes, this.recent);
+    this.children.set(key, child);
     return child;
   }
 }

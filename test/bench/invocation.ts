@@ -4,11 +4,13 @@ import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { ECSClient } from '@aws-sdk/client-ecs';
 import { LambdaClient } from '@aws-sdk/client-lambda';
+import type { History } from '../../functions/diagnosis/history';
 import { PROBE } from '../../functions/diagnosis/thresholds';
 import type { KafkaCluster } from '../../functions/kafka/cluster';
 import { openCluster } from '../../functions/kafka/connect';
 import { cloudWatchPublisher } from '../../functions/metrics/publisher';
 import type { Config } from '../../functions/model/config';
+import { hash } from '../../functions/model/hash';
 import type { Snapshot } from '../../functions/model/snapshot';
 import { keepYoungGenerationSmall } from '../../functions/sampling/heap';
 import { ShardSampler } from '../../functions/sampling/shard-sampler';
@@ -17,11 +19,12 @@ import { DynamoTable } from '../../functions/store/dynamo-table';
 import { EVERYTHING, snapshotOf } from '../kafka/reading';
 import { offsetsIn } from './clients';
 import { type Run, timed } from './contender';
+import { withEpisodesEnded, withHabits } from './habits';
 import { type Meter, MeteredAws } from './metered-aws';
 import { Traffic } from './traffic';
 
 const MINUTE = 60_000;
-/** How long the sampler keeps end offsets, and how long it remembers a group. */
+/** How long the sampler keeps end offsets, and a group's samples. */
 const ENDS_MINUTES = 8 * 24 * 60;
 const GROUP_MINUTES = 21;
 
@@ -65,10 +68,15 @@ export async function invocation(config: Config): Promise<() => Promise<Invocati
     now: () => time,
   });
   const round = async (minutesLater: number) => {
-    time += minutesLater * MINUTE;
+    // No two invocations start at the same millisecond of their minutes, and even times would cost less to store.
+    time += minutesLater * MINUTE + (hash(String(time)) % 401) - 200;
     const { config } = await readDeployment(table);
     return sampler.round({ config, cluster: config.clusters.main, shard: 0, deadline: time + MINUTE });
   };
+  const teach = (change: (history: History) => History): void => {
+    sampler.warm = { ...sampler.warm, history: change(sampler.warm.history) };
+  };
+  const endEpisodes = (): void => teach((history) => withEpisodesEnded(history, time - MINUTE, time));
 
   // Only the samples that thinning would have kept, and the groups only for as long as they are remembered.
   standIn = { ...(await snapshotOf(connection, EVERYTHING)), groups: new Map() };
@@ -77,10 +85,16 @@ export async function invocation(config: Config): Promise<() => Promise<Invocati
     step = Math.max(1, Math.floor(0.75 * PROBE.toleranceShare * age));
   }
   standIn = await snapshotOf(connection, EVERYTHING);
-  for (let minute = 0; minute < GROUP_MINUTES; minute++) await round(1);
+  await round(1);
+  teach((history) => withHabits(history, time - MINUTE));
+  for (let minute = 0; minute < GROUP_MINUTES; minute++) {
+    endEpisodes();
+    await round(1);
+  }
   standIn = undefined;
 
   return async () => {
+    endEpisodes();
     aws.read();
     const cpuBefore = process.cpuUsage();
     const { ms, result } = await timed(() => round(1));
@@ -88,6 +102,8 @@ export async function invocation(config: Config): Promise<() => Promise<Invocati
     const unwell = result.groups.find(({ diagnosis }) => diagnosis !== 'healthy');
     if (unwell)
       throw new Error(`The estate should be healthy, but ${unwell.group} is ${unwell.diagnosis}: ${unwell.summary}`);
+    const unlearned = result.groups.find(({ habits }) => !habits);
+    if (unlearned) throw new Error(`Every group should have habits, but ${unlearned.group} has none.`);
     const meter = aws.read();
     const notOurs = meter.ms + reading.trafficMs;
     return {

@@ -13,6 +13,7 @@ import { averageRound, costOf } from './cost';
 import { addGroups, addTopics, OFFSETS_A_GROUP, PARTITIONS, startBrokers, TOPICS } from './estate';
 import type { InvocationRun } from './invocation';
 import { consumerGroupCommand, EXPORTERS, startExporter } from './peers';
+import { replayWeekMs } from './replay';
 import { type Figures, targetLines, targetsFor } from './targets';
 import { startWorker } from './workers';
 
@@ -24,7 +25,7 @@ const began = Date.now();
 /** On stderr, so that stdout holds only the result. */
 const say = (text: string): void => console.error(`[${Math.round((Date.now() - began) / 1000)} s] ${text}`);
 
-async function measure(kafka: LocalKafka): Promise<Figures> {
+async function measure(kafka: LocalKafka): Promise<Omit<Figures, 'replayMs'>> {
   const config = parseConfig({ clusters: { main: { bootstrap: kafka.bootstrap } }, groups: [{ match: '*' }] });
   await addTopics(kafka);
   say(`Adding ${exact(GROUPS)} groups with ${exact(GROUPS * OFFSETS_A_GROUP)} committed offsets`);
@@ -40,7 +41,7 @@ async function measure(kafka: LocalKafka): Promise<Figures> {
   return { ...figures, tenfold: { ...runs.at(-1), invocation: medianMs(runs) } };
 }
 
-async function sideBySide(kafka: LocalKafka, config: Config): Promise<Omit<Figures, 'tenfold'>> {
+async function sideBySide(kafka: LocalKafka, config: Config): Promise<Omit<Figures, 'tenfold' | 'replayMs'>> {
   const brokers = kafka.addresses();
   say("Warming the brokers, and filling the sampler's history");
   const snapshot = await startWorker('A snapshot', 'snapshot', brokers);
@@ -74,6 +75,7 @@ async function sideBySide(kafka: LocalKafka, config: Config): Promise<Omit<Figur
     exporters: exporters.map(timeOf),
     invocation: timeOf(sampler),
     peakBytes: rounds.at(-1).peakBytes,
+    writeUnits: averageRound(rounds).writeUnits,
     dollars: cost.dollars,
   };
 }
@@ -115,9 +117,11 @@ function sayRound(runs: readonly InvocationRun[]): void {
 
 async function main(): Promise<void> {
   const { json } = parseArgs({ options: { json: { type: 'boolean' } } }).values;
+  say('Replaying a week');
+  const replayMs = await replayWeekMs();
   say(`Starting three brokers with ${exact(TOPICS * PARTITIONS)} partitions`);
   const kafka = await startBrokers();
-  const targets = targetsFor(await measure(kafka).finally(() => kafka.stop()));
+  const targets = targetsFor({ ...(await measure(kafka).finally(() => kafka.stop())), replayMs });
   if (json) printJson({ targets });
   else print(...targetLines(targets));
   process.exitCode = targets.some(({ met }) => met === false) ? 1 : 0;

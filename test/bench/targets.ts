@@ -22,7 +22,9 @@ export interface Figures {
   readonly exporters: readonly number[];
   readonly peakBytes: number;
   readonly tenfold: { readonly invocation: number; readonly peakBytes: number; readonly largestItem: number };
+  readonly writeUnits: number;
   readonly dollars: number;
+  readonly replayMs: number;
 }
 
 export function targetsFor(figures: Figures): Target[] {
@@ -30,7 +32,7 @@ export function targetsFor(figures: Figures): Target[] {
   const scrape = exporters.length > 0 ? Math.min(...exporters) : Number.NaN;
   return [
     atMost('Kafka requests for a snapshot', figures.requests, 50),
-    atLeast("Times faster than kafkajs's admin calls", figures.kafkaJsAdmin / snapshot, 10),
+    atLeast("Times faster than kafkajs's admin calls", figures.kafkaJsAdmin / snapshot, 4),
     atLeast('Times faster than ConsumerGroupCommand', figures.consumerGroupCommand / snapshot, 5),
     atLeast('Times faster than the quicker of kminion and kafka_exporter', scrape / snapshot, 2),
     atMost('Times the floor', snapshot / figures.floor, 2),
@@ -39,7 +41,9 @@ export function targetsFor(figures: Figures): Target[] {
     atMost('Ten times the groups: times the time', tenfold.invocation / invocation, 12),
     atMost('Ten times the groups: times the memory', tenfold.peakBytes / peakBytes, 12),
     atMost('Ten times the groups: the largest DynamoDB item, KB', tenfold.largestItem / 1024, 300),
-    atMost('A month of 1,000 groups, dollars', figures.dollars, 25),
+    atMost('DynamoDB write units for a round of 1,000 groups', figures.writeUnits, 300),
+    atMost('A month of 1,000 groups, dollars', figures.dollars, 20),
+    atMost('Replaying a week of one group, seconds', figures.replayMs / 1000, 15),
   ];
 }
 

@@ -3,15 +3,16 @@
 import { DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { logger } from '../../functions/aws/logger';
 import { readTrialReceipt } from '../../functions/doctor/test-page';
+import { shardOf } from '../../functions/model/matching';
 import { ShardSampler } from '../../functions/sampling/shard-sampler';
 import { readCloseRequests, readPauses } from '../../functions/store/controls';
-import { readDeployment } from '../../functions/store/deployment';
+import { readDeployment, writeDeployment } from '../../functions/store/deployment';
 import { DynamoTable } from '../../functions/store/dynamo-table';
 import { listIncidents } from '../../functions/store/incidents';
 import { readJournal } from '../../functions/store/journal';
 import { readLeadUp } from '../../functions/store/lead-up';
 import { readLedgers } from '../../functions/store/ledgers';
-import { readManifests } from '../../functions/store/manifest';
+import { readManifest, readManifests } from '../../functions/store/manifest';
 import { readNotificationLogs, readPage } from '../../functions/store/notification-log';
 import { loadShardState } from '../../functions/store/shard-state';
 import { readStatuses } from '../../functions/store/statuses';
@@ -38,11 +39,19 @@ async function restore(TableName: string, items) {
 }
 
 /** A round in which Kafka cannot be reached, so that all it knows comes from the table. */
-function blindRound(table, config, time: number) {
+function blindRound(table, config, time: number, shard = 0) {
   const unreachable = () => Promise.reject(new Error('unreachable'));
   const around = { table, openKafka: unreachable, targets: { ecs: { send: unreachable } }, publish: async () => {} };
   const sampler = new ShardSampler({ ...around, now: () => time });
-  return sampler.round({ config, cluster: config.clusters.main, shard: 0, deadline: time + 10_000 });
+  return sampler.round({ config, cluster: config.clusters.main, shard, deadline: time + 10_000 });
+}
+
+function endsOf({ ends: { topics, frames } }, topic: string) {
+  const { columns } = topics.get(topic);
+  return frames.map(({ time, ends }) => [
+    time,
+    columns.map(({ slot, base, since }) => time >= since && Number(base) + ends[slot]),
+  ]);
 }
 
 describe.each(FORMATS)('a table of format %i', (format) => {
@@ -105,6 +114,42 @@ describe.each(FORMATS)('a table of format %i', (format) => {
     const next = await blindRound(table, config, status.time + 10_000);
     expect(next.groups.find(({ group }) => group === 'billing').incident.id).toBe(billing.incident.id);
   });
+
+  test.each([1, 2])('loses nothing when it is written anew for %i shards', async (shards) => {
+    const table = await restore(`anew-${format}-${shards}`, readFixture(format));
+    const { config } = await readDeployment(table);
+    const [{ time }] = await readStatuses(table);
+    const before = await loadShardState(table, (await readManifests(table))[0]);
+
+    const id = { cluster: 'main', shard: shardOf('billing', shards), shards };
+    await blindRound(
+      table,
+      { ...config, clusters: { main: { ...config.clusters.main, shards } } },
+      time + 10_000,
+      id.shard,
+    );
+    const { history, records } = await loadShardState(table, await readManifest(table, id));
+    expect(history.groups.get('billing').past).toEqual(before.history.groups.get('billing').past);
+    expect(endsOf(history, 'orders').slice(0, -1)).toEqual(endsOf(before.history, 'orders'));
+    const timelineIn = (all) => all.find(({ latest }) => latest.group === 'billing').timeline;
+    expect(timelineIn(records).slice(0, -1)).toEqual(timelineIn(before.records));
+  });
+});
+
+test("an upgrade leaves every item to the first release's functions until the new sampler has run", async () => {
+  const table = await restore('side-by-side', readFixture(1));
+  const newerKeys = async () =>
+    new Set((await scan(client, 'side-by-side')).filter(({ format }) => format.N !== '1').map(({ pk }) => pk.S));
+  const deployment = await readDeployment(table);
+  await writeDeployment(table, deployment);
+  expect(await newerKeys()).toEqual(new Set());
+
+  const [{ time }] = await readStatuses(table);
+  await blindRound(table, deployment.config, time + 10_000);
+  expect(await newerKeys()).toEqual(new Set(['shard', 'shard/main/0-of-1']));
+  // Lead-up parts of both formats now lie side by side.
+  const leadUp = await readLeadUp(table, (await readManifests(table))[0], new Map([['billing', time]]));
+  expect(leadUp.get('billing').map((point) => point.time)).toEqual([time, time + 10_000]);
 });
 
 test.each(['shard', 'shard/main/0-of-1', 'ledger'])(
