@@ -30,7 +30,7 @@ interface GroupOutline {
 export interface PackedHistory {
   readonly head: Buffer;
   /** By name. One that is already stored under its name need not be packed again. */
-  readonly frames: ReadonlyMap<string, () => Buffer>;
+  readonly parts: ReadonlyMap<string, () => Buffer>;
 }
 
 export function isHistoryPart(name: string): boolean {
@@ -66,7 +66,7 @@ export function packHistory({ ends, cluster, probes, groups }: History): PackedH
   }
   return {
     head: lanes.bytes(),
-    frames: new Map([...frameParts(ends.frames.slice(0, -1)), ...points.parts, ...episodeParts(groups)]),
+    parts: new Map([...frameParts(ends.frames.slice(0, -1)), ...points.parts, ...episodeParts(groups)]),
   };
 }
 

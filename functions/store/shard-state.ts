@@ -52,10 +52,10 @@ export async function loadShardState(table: Table, manifest: Manifest): Promise<
 /** Undefined when another sampler got in between. */
 export async function saveShardState(table: Table, base: Manifest, next: NextState): Promise<ShardState | undefined> {
   const { history, records, status, summary } = next;
-  const { head, frames } = packHistory(history);
+  const { head, parts } = packHistory(history);
   const { write, keep } = leadUpParts(base, status);
   write.set('history', compress(head)).set('status', packColumns(status)).set('incidents', packColumns(records));
-  for (const [name, pack] of frames) {
+  for (const [name, pack] of parts) {
     if (base.parts[name]) keep.push(name);
     else write.set(name, compress(pack()));
   }

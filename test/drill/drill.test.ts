@@ -86,8 +86,8 @@ describe.each([
       const { snapshot, services } = parseTraceLine(JSON.stringify(sample));
       const [a, b] = [kept, stored].map((history) => assess(history, snapshot, { config, services }));
       expect(b.status).toEqual(a.status);
-      const { head, frames } = packHistory(b.history);
-      [kept, stored] = [a.history, unpackHistory(head, new Map([...frames].map(([id, bytes]) => [id, bytes()])))];
+      const { head, parts } = packHistory(b.history);
+      [kept, stored] = [a.history, unpackHistory(head, new Map([...parts].map(([id, bytes]) => [id, bytes()])))];
     }
   });
 });

@@ -96,7 +96,7 @@ export class Estate {
     return this.samplers.get(key);
   }
 
-  private snapshot(cluster: string, selection) {
+  protected snapshot(cluster: string, selection) {
     this.selections.push(selection);
     const selected = [...this.committed].filter(([id]) => selection.named.includes(id) || selection.wants(id));
     const log = { start: 0n, end: BigInt(this.end), stable: BigInt(this.end) };

@@ -1,53 +1,18 @@
 // A change of `shards` must not show in what is judged, though each shard samples at its own second of the minute.
 
-import { Estate, MINUTE } from './estate';
+import { HOUR, MINUTE } from '../../functions/model/time';
+import { readManifests } from '../../functions/store/manifest';
+import { loadShardState } from '../../functions/store/shard-state';
+import { every, pausing, RATE, ScriptedEstate, SECOND, START } from './scripted-estate';
 
-const SECOND = 1000;
-const RATE = 100;
-const START = Date.UTC(2026, 2, 2, 9);
 const CHANGE = 70 * MINUTE;
-const endAt = (ms: number) => BigInt(Math.floor((RATE * (ms + 60 * MINUTE)) / SECOND));
-const every = (period: number, phase: number) => (ms: number) => Math.floor((ms - phase) / period) * period + phase;
 
-/** For each group, up to what moment it has committed by a given one. */
 const READERS = {
   ...Object.fromEntries([1, 2, 3, 4].map((n) => [`prompt-${n}`, every(5 * SECOND, n * SECOND)])),
   ...Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8].map((n) => [`batch-${n}`, every(3 * MINUTE, n * 23 * SECOND)])),
   ...Object.fromEntries([1, 2, 3].map((n) => [`hung-${n}`, (ms: number) => Math.min(ms, CHANGE - (n + 1) * MINUTE)])),
 };
 const GROUPS = Object.keys(READERS);
-
-/** Every group reads a topic of its own and one that all share. */
-class StaggeredEstate extends Estate {
-  snapshot(cluster: string, selection) {
-    const ms = this.time - START;
-    const partitions = [0, 1].map(() => ({ start: 0n, end: endAt(ms), stable: endAt(ms) }));
-    const selected = GROUPS.filter(selection.wants);
-    const groups = selected.map((id) => {
-      const each = (value) => new Map([id, 'shared'].map((topic) => [topic, value]));
-      const members = [{ id: `${id}-1`, host: '192.0.2.1', assigned: each([0, 1]) }];
-      return [
-        id,
-        { type: 'classic', state: 'Stable', members, committed: each(Array(2).fill(endAt(READERS[id](ms)))) },
-      ];
-    });
-    const topics = new Map([...selected, 'shared'].map((topic) => [topic, { partitions }]));
-    return { time: this.time, cluster, topics, groups: new Map(groups), brokerErrors: [], probes: [] };
-  }
-
-  /** `seconds` says when in the minute each shard samples. */
-  async play(from: number, to: number, seconds: number[]) {
-    this.configure([{ match: '*' }], { shards: seconds.length });
-    const statuses = [];
-    for (let ms = from; ms < to; ms += MINUTE) {
-      for (const [shard, second] of seconds.entries()) {
-        this.time = START + ms + second * SECOND;
-        statuses.push(...(await this.round(shard)).groups);
-      }
-    }
-    return statuses;
-  }
-}
 
 test.each([
   [[0], [5, 30, 55]],
@@ -57,7 +22,7 @@ test.each([
     [0, 20, 40],
   ],
 ])('from shards that sample at seconds %j to %j', async (before, after) => {
-  const estate = new StaggeredEstate([], [{ match: '*' }]);
+  const estate = new ScriptedEstate(READERS);
   await estate.play(0, CHANGE, before);
   const statuses = await estate.play(CHANGE, CHANGE + 8 * MINUTE, after);
   expect(statuses).toHaveLength(8 * GROUPS.length);
@@ -71,4 +36,20 @@ test.each([
     // The wait began under the old shards, and is not counted afresh.
     else if (age > 7 * 60) expect([group, diagnosis, incident?.lost]).toEqual([group, 'stalled', []]);
   }
+
+  for (const manifest of await readManifests(estate.table)) {
+    for (const [group, { past }] of (await loadShardState(estate.table, manifest)).history.groups) {
+      expect([group, past.rewoundAt]).toEqual([group, undefined]);
+      expect(past.watchedSince).toBeLessThan(START + MINUTE);
+    }
+  }
+});
+
+test('an hourly pause that the old shards learned is no incident to the new', async () => {
+  const estate = new ScriptedEstate({ billing: pausing(9 * MINUTE), audit: pausing(9 * MINUTE) });
+  const learning = await estate.play(0, 4 * HOUR + 30 * MINUTE, [0]);
+  expect(learning.some(({ incident }) => incident)).toBe(true);
+  const statuses = await estate.play(4 * HOUR + 30 * MINUTE, 5 * HOUR + 20 * MINUTE, [10, 40]);
+  expect(statuses.filter(({ incident }) => incident)).toEqual([]);
+  expect(statuses[0].habits).toEqual([expect.stringContaining('commits nothing')]);
 });

@@ -3,11 +3,11 @@ import { packHistory, unpackHistory } from '../../functions/store/history-format
 import { episodeAt, historyOf, NOW, pointAt, withPast } from './histories';
 
 function roundTrip(history, lost = (_name: string) => false) {
-  const { head, frames } = packHistory(history);
-  return unpackHistory(head, new Map([...frames].flatMap(([name, pack]) => (lost(name) ? [] : [[name, pack()]]))));
+  const { head, parts } = packHistory(history);
+  return unpackHistory(head, new Map([...parts].flatMap(([name, pack]) => (lost(name) ? [] : [[name, pack()]]))));
 }
 
-const namesOf = (history) => [...packHistory(history).frames.keys()];
+const namesOf = (history) => [...packHistory(history).parts.keys()];
 const newParts = (before, after) => namesOf(after).filter((name) => !namesOf(before).includes(name));
 
 test.each([0, 1, 200])('the history of %i groups comes back whole', (groups) => {
@@ -59,7 +59,7 @@ describe('among 200 groups', () => {
     const next = withPast(history, 'group-7', { episodes });
     const [name, ...others] = newParts(history, next);
     expect(others).toEqual([]);
-    expect(packHistory(next).frames.get(name)().length).toBeLessThan(8_000);
+    expect(packHistory(next).parts.get(name)().length).toBeLessThan(8_000);
     expect(roundTrip(next)).toEqual(next);
   });
 
