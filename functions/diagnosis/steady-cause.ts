@@ -1,0 +1,31 @@
+// Rates are noisy, and a cause must not flap. In an incident, one cause of falling behind gives way to another only on
+// more than a sample's evidence.
+
+import type { Diagnosis } from '../model/config';
+import { usualInput } from './baseline';
+import type { Verdict } from './history';
+import type { Finding } from './rules/finding';
+import { THROUGHPUT } from './thresholds';
+import type { View } from './view';
+
+const TOO_SLOW: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition', 'slowed'];
+
+/** Whether the last diagnosis should stand in place of this finding. */
+export function isWobble(view: View, finding: Finding | undefined, last: Verdict | undefined): boolean {
+  const { present, now, timing, rates } = view;
+  const cause = last?.cause ?? last?.diagnosis;
+  if (!last?.incident || !finding || !cause || finding.diagnosis === cause || !TOO_SLOW.includes(cause)) return false;
+  // After an action or a deployment, anything may have changed.
+  if (present.steadySince >= last.since) return false;
+  if (finding.diagnosis === 'catching-up') {
+    // Commits that come in lumps make a short span's rate meaningless.
+    const lumpy = present.points.some(({ time, fresh }) => !fresh && now - time <= timing.rateSpan);
+    const spanMs = Math.max(timing.rateSpan, lumpy ? timing.window : 0) + timing.jitter;
+    const recent = present.points.filter(({ time, fresh }) => fresh && now - time <= spanMs);
+    return (recent.at(-1)?.floor ?? 0) > (recent[0]?.floor ?? 0);
+  }
+  // Consumers that have slowed are not short of tasks until more arrives than they used to read.
+  const usual = cause === 'slowed' ? usualInput(view, view.rows) : null;
+  const asBefore = usual !== null && (rates.input ?? 0) <= THROUGHPUT.inputRoseRatio * usual;
+  return asBefore && (finding.diagnosis === 'overloaded' || finding.diagnosis === 'behind');
+}
