@@ -38,9 +38,15 @@ export function restartObstacle(view: View, { diagnosis, rows }: Finding): Group
   if (!rows.some((row) => proven(row) && !row.mayBeAborted)) return 'unproven';
   const startedAt = Math.max(membership.joinedAt ?? 0, membership.tasksStartedAt ?? 0);
   if (looping) return undefined;
+  const cameBack = rows.every(({ movedAt }) => movedAt <= (membership.presentSince ?? 0));
   const stoppedAtStart = rows.every(({ movedAt }) => movedAt <= startedAt && startedAt - movedAt < timing.stallTimeout);
-  const restoring = stoppedAtStart && group.members.length > 0 && diagnosis !== 'stuck-partition';
-  const youngMs = restoring ? PATIENCE.restoreWindows * timing.window : rule.timeouts.startMs;
+  const restoring = group.members.length > 0 && (cameBack || (stoppedAtStart && diagnosis !== 'stuck-partition'));
+  // New members need as long for their first commit as the old ones did for each.
+  const intervalMs = group.members.length > 0 ? Math.min(...rows.map((row) => row.intervalMs)) : 0;
+  const youngMs = Math.max(
+    restoring ? PATIENCE.restoreWindows * timing.window : rule.timeouts.startMs,
+    intervalMs + graceAfter(view, intervalMs),
+  );
   return now - startedAt < youngMs ? 'just-started' : undefined;
 }
 

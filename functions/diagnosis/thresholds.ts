@@ -73,6 +73,7 @@ export const HABIT = {
   missedPeriods: 4, // A daily habit outlasts a long weekend.
   candidates: 3, // Periods are sought between an episode and so many before it.
   share: 0.5, // Of the days, or of the episodes of a like size: a habit that explains fewer is chance.
+  confirmedEpisodes: 3, // The third is the first that the period predicted.
   sureRun: 4, // So many in a row are no chance, whatever else happens.
   levelWindows: 2, // An age that stays level this long is a deliberate delay...
   newLevelWindows: 6, // ...or this long, on a topic that used to be read at once.

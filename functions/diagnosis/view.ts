@@ -132,7 +132,7 @@ function behindTest({ sample, timing, past, rule }: GroupSample): (row: Row) => 
   const unseenMs = rule.commitEveryMs ?? BASELINE.longestIntervalWindows * timing.window;
 
   return (row) => {
-    if (row.lag === 0n || row.dueAgeMs === 0) return false;
+    if (row.lag === 0n || row.dueAgeMs === 0 || isHeldBack(row)) return false;
     // Long records queue now and then, however much capacity there is to spare.
     if (row.allowedMs > row.intervalMs && row.dueAgeMs <= row.allowedMs) return false;
     const committedAfter = row.movedAt === watchedSince ? watchedSince - unseenMs : sample.sampleBefore(row.movedAt);

@@ -42,6 +42,8 @@ export interface Progress {
   readonly planned?: readonly OffsetRange[];
   /** Commits that a restart should get moving. */
   readonly stuck?: readonly Commit[];
+  /** How long the group usually takes over a commit. */
+  readonly commitEveryMs?: number;
   /** How long commits must stand still. */
   readonly quietMs?: number;
   /** What was last seen, and since when it has been so. */

@@ -28,7 +28,8 @@ export const restartSteps: Action<PlanOf<'restart'>> = {
       },
     );
     const positions = await requireSafeToRestart(subject, order, stuck);
-    return { stuck: stuck.slice(0, MAX_WATCHED), positions, restart: await target.planRestart() };
+    const commitEveryMs = (order.status?.commitEverySeconds ?? 0) * 1000;
+    return { stuck: stuck.slice(0, MAX_WATCHED), commitEveryMs, positions, restart: await target.planRestart() };
   },
   first: 'restart',
   steps: {
@@ -53,7 +54,7 @@ export async function replaceTasks(run: Run): Promise<void> {
 }
 
 async function watch(run: Run): Promise<Next> {
-  const limitMs = run.progress.timeouts.stopMs + run.progress.timeouts.startMs;
+  const limitMs = run.progress.timeouts.stopMs + run.progress.timeouts.startMs + (run.progress.commitEveryMs ?? 0);
   const seen = await run.look(limitMs, async (subject) => ({
     state: await run.target.view(),
     ...(await readGroup(subject)),

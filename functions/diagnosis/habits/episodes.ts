@@ -118,9 +118,8 @@ function endOf(
   const end = wholeSeconds(sample.now);
   const { kind, start, resumedAt = end, peakMs } = open;
   if (!kind || open.mixed || seen.mixed || rule.habits === false) return undefined;
-  // A frequent job is its commit interval, and would push every rarer episode out.
-  if (kind === 'off' && peakMs < timing.commitInterval + timing.window && peakMs < timing.memory + timing.window)
-    if (timing.commitInterval > 0) return undefined;
+  // A job that runs every few minutes is known by its commit interval, and is not worth a write each time.
+  if (kind === 'off' && timing.commitInterval > 0 && peakMs < timing.window) return undefined;
   const episode = { kind, start, resumedAt, end, peakMs, usualMs: 0 };
   if (wasHelped(episode, seen.ledger, rule.timeouts.startMs + timing.commitInterval)) return undefined;
 

@@ -30,7 +30,9 @@ export function expectationOf(
 }
 
 /** A schedule that has stopped is kept with its episodes, and excuses nothing. */
-export function isCurrent({ periodMs, episodes }: Schedule, now: number): boolean {
+export function isCurrent(schedule: Schedule, now: number): boolean {
+  const { periodMs, episodes } = schedule;
+  if (!isConfirmed(schedule)) return false;
   return periodMs === 0 || Math.round((now - episodes[0].resumedAt) / periodMs) <= HABIT.missedPeriods;
 }
 
@@ -55,7 +57,7 @@ function deadlineOf(schedule: Schedule, { start, resumedAt }: OpenEpisode, rule:
   const drainMs = HABIT.lengthRatio * longest(schedule, (one) => one.end - one.resumedAt) + rule.windowMs;
   if (periodMs === 0) return (resumedAt ?? start + limitOf(schedule, rule)) + (resumedAt ? drainMs : 0);
   const periods = (kind === 'backlog' ? Math.round : Math.ceil)((start - last.resumedAt) / periodMs);
-  if (periods < 1 || periods > HABIT.missedPeriods) return undefined;
+  if (periods < 1 || periods > (isConfirmed(schedule) ? HABIT.missedPeriods : 1)) return undefined;
   const due = last.resumedAt + periods * periodMs;
   if (kind === 'backlog') return isOnTime(start - due, periodMs) ? start + drainMs : undefined;
 

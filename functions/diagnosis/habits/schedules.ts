@@ -29,6 +29,11 @@ export function schedulesOf(episodes: readonly Episode[] | undefined): readonly 
   return schedules;
 }
 
+/** Any two episodes have a period between them. Unless it is the calendar's, only a third shows it to be more than that. */
+export function isConfirmed({ periodMs, episodes }: Schedule): boolean {
+  return periodMs === 0 || periodMs === DAY || periodMs === HABIT.weekMs || episodes.length >= HABIT.confirmedEpisodes;
+}
+
 /** How far from its time an occurrence may be. */
 export function toleranceOf(periodMs: number): number {
   return Math.min(HABIT.periodShare * periodMs, HABIT.periodMs);
@@ -58,14 +63,19 @@ function recurring(episodes: readonly Episode[]): Schedule[] {
   episodes.forEach((newest, index) => {
     if (explained.has(newest)) return;
     const like = episodes.slice(index + 1).filter(({ peakMs }) => isLike(peakMs, newest.peakMs));
-    const gaps = like.slice(0, HABIT.candidates).map(({ resumedAt }) => inDaysIfNear(newest.resumedAt - resumedAt));
+    // A run may have been missed just before the newest, so the gaps between earlier ones are tried too.
+    const gaps = like.slice(0, HABIT.candidates).flatMap(({ resumedAt }, before) => {
+      const later = [newest, like[before - 1] ?? newest];
+      return later.map((one) => inDaysIfNear(one.resumedAt - resumedAt));
+    });
     const candidates = [...new Set([DAY, HABIT.weekMs, ...gaps])].flatMap((periodMs) => {
       const chain = chainOf(newest, episodes.slice(index + 1), periodMs);
       return isHabit(chain, periodMs, episodes) ? [scheduleOf(chain.periodMs, chain.episodes)] : [];
     });
     const [best] = candidates.sort((a, b) => b.episodes.length - a.episodes.length);
-    for (const episode of best?.episodes ?? []) explained.add(episode);
-    if (best) schedules.push(best);
+    if (!best) return;
+    schedules.push(best);
+    if (isConfirmed(best)) for (const episode of best.episodes) explained.add(episode);
   });
   return schedules;
 }
@@ -100,7 +110,7 @@ function chainOf(newest: Episode, earlier: readonly Episode[], firstGuessMs: num
   return { episodes, periodMs, periods, run: longestRun };
 }
 
-/** Any two episodes have a period between them. It counts if it is the calendar's, or if little else has happened. */
+/** A period that is not the calendar's counts only if little else has happened. */
 function isHabit({ episodes, periods, run }: Chain, periodMs: number, all: readonly Episode[]): boolean {
   if (run === 1 || episodes.length <= HABIT.share * periods) return false;
   if (periodMs === DAY || periodMs === HABIT.weekMs || run >= HABIT.sureRun) return true;
