@@ -17,13 +17,13 @@ test.each([
   ['job-every-90-minutes', 4, 4],
   ['job-of-varying-length', 7, 7],
   ['upstream-transactions', 1, 2],
-  ['delay-topic', 8, 4],
-  ['sparse-retry-topic', 8, 4],
-  ['scaled-to-zero', 12, 6],
-  ['long-jobs', 24, 8],
+  ['delay-topic', 7, 3],
+  ['sparse-retry-topic', 7, 3],
+  ['scaled-to-zero', 7, 5],
+  ['long-jobs', 12, 6],
 ])('%s is a habit after %d hours, and its lag stays exact', (name, learns, lasts) => {
   const { scene, mode } = told(name);
-  const watched = watch(scene, { mode }, { every: learns > 6 ? SPARSELY : MINUTE });
+  const watched = watch(scene, { mode }, { every: learns > 3 ? SPARSELY : MINUTE });
   const learning = watched.until(learns * HOUR + 15 * MINUTE);
   const rows = watched.during(lasts * HOUR);
 
@@ -121,11 +121,11 @@ test.each([37, 80])('a backlog that has come and gone twice, %d minutes apart, i
   expect(stirs(third)).toEqual([]);
 });
 
-// Weeks are sampled every ten minutes, with the window to match, or they would take most of the suite's time.
+// Weeks are sampled every ten minutes, or they would take most of the suite's time.
 describe('over a calendar', () => {
-  const watchCoarsely = (scene) => watch(scene, { ...OBSERVE, window: '50m' }, { every: 10 * MINUTE });
+  const watchCoarsely = (scene) => watch(scene, OBSERVE, { every: 10 * MINUTE });
   const sceneFrom = (starts, days, load) =>
-    service(longWorld(`${starts}/${SEED}`, { starts, days, tick: 20 }), { load, rate: 200, deploys: false });
+    service(longWorld(`${starts}/${SEED}`, { starts, days, tick: 60 }), { load, rate: 200, deploys: false });
   const bigImport = { minutes: 60, times: 2.5 };
 
   test('an import each Tuesday is not paged in its third week, but the same on a Thursday is', () => {

@@ -23,7 +23,9 @@ const ALL_STORIES = { ...stories, ...harderStories };
  * an answer, with `at`, the `messages` about it, its `habits`, and the `truth`. Rows pile up in `rows`.
  */
 export function watch({ world, group }, rule = {}, { every = MINUTE, blind } = {}) {
-  const watcher = product({ ...configFor(world, rule), sampleEvery: `${every / MINUTE}m` });
+  // A window must hold five samples.
+  const window = every > SPARSELY ? { window: `${(5 * every) / MINUTE}m` } : {};
+  const watcher = product({ ...configFor(world, { ...window, ...rule }), sampleEvery: `${every / MINUTE}m` });
   const clock = random(`clock/${SEED}`);
   const rows = [];
   const until = (second) => {
@@ -58,9 +60,15 @@ export function told(name, seed = SEED) {
 }
 
 /** Three tasks at half of their capacity, under level traffic. */
-export function plain({ seed = SEED, days = 1, ...options } = {}) {
+export function plain({ seed = SEED, days = 1, tick = days > 1 ? 10 : 5, ...options } = {}) {
   const shape = { swing: 0, weekend: 1, drift: 0.02 };
-  return service(longWorld(`plain/${seed}`, { days }), { load: 0.5, rate: 900, deploys: false, shape, ...options });
+  return service(longWorld(`plain/${seed}`, { days, tick }), {
+    load: 0.5,
+    rate: 900,
+    deploys: false,
+    shape,
+    ...options,
+  });
 }
 
 /** Watches a scene while it is healthy for half an hour. */
