@@ -6,7 +6,7 @@ import { hasMoved, isRebalancing, type Row } from './partitions';
 import { total } from './rates';
 import { type Finding, STALLS } from './rules/finding';
 import { readsByOwner } from './rules/throughput';
-import { HABIT, SURGE } from './thresholds';
+import { SURGE } from './thresholds';
 import type { Judgement } from './verdict';
 import type { View } from './view';
 
@@ -62,7 +62,7 @@ export function surgeOf(view: View, finding: Finding | undefined): Surge | undef
   const isOld = (row: Row): boolean => row.dueAgeMs > Math.max(timing.jitter, SURGE.ageRatio * usualAgeMs);
   // One member that is behind has a hot partition or a slow host.
   const busy = new Set(rows.filter(isOld).map(({ owner }) => owner));
-  if (busy.size < HABIT.share * new Set(rows.flatMap(({ owner }) => owner ?? [])).size || busy.size === 0)
+  if (busy.size < SURGE.memberShare * new Set(rows.flatMap(({ owner }) => owner ?? [])).size || busy.size === 0)
     return undefined;
   const ageSoonMs = view.oldestMs + SURGE.startUpWindows * timing.window * (1 - reads / input);
   return ageSoonMs > SURGE.worthWindows * timing.window ? { input, output } : undefined;

@@ -103,6 +103,7 @@ export const SURGE = {
   ageRatio: 2, // To the usual age of what a commit leaves unread.
   overloadRatio: 1.15, // Input to output over one sample, clear of the noise of both.
   outputShare: 0.75, // Of what the members are known to read: less is a slowdown or a stall.
+  memberShare: 0.5, // Of the members: a backlog on fewer is a hot partition or a slow host.
   startUpWindows: 0.25, // From this sample until new tasks would read, were they added at the next.
   worthWindows: 0.1, // A backlog that stays younger than this is not worth a rebalance. Tuned.
 } as const;

@@ -12,7 +12,7 @@ import { duration } from '../wording/figures';
 import { recordsIn } from '../wording/ranges';
 import type { Fact, GroupView, Notification } from './group-view';
 import type { Page } from './page';
-import { personNeeded } from './waking';
+import { personNeeded, unpagedKey } from './waking';
 import { actionFacts, neighbourFacts, revertible, unrevertedFacts, WEEK_MS } from './wording/action-facts';
 
 /** Keys under which the memory notes since when something has been in the way. */
@@ -34,9 +34,12 @@ export function groupNotifications(before: Memory, view: GroupView): { memory: M
   const tell = (message: Pick<Notification, 'kind' | 'urgency' | 'headline' | 'incident'>, facts: readonly Fact[]) => {
     for (const { key } of facts) told.set(key, now);
     const openings = [...told].filter(([key, at]) => key.endsWith(':opened') && now - at < WEEK_MS);
+    const urgency = view.rule?.wake === 'never' ? 'notice' : message.urgency;
+    if (message.incident && urgency === 'page') told.delete(unpagedKey(message.incident.id));
+    else if (message.incident && message.kind === 'opened') told.set(unpagedKey(message.incident.id), now);
     notifications.push({
       ...message,
-      urgency: view.rule?.wake === 'never' ? 'notice' : message.urgency,
+      urgency,
       actions: facts.flatMap(({ action }) => action ?? []),
       overdue: facts.some(({ override }) => override),
       incidentsThisWeek: openings.length,

@@ -50,3 +50,8 @@ function isInHand({ mode }: Rule, decision: Decision | undefined): boolean {
   if (!decision || decision.verdict === 'act') return true;
   return decision.verdict === 'wait' && !UNATTENDED.includes(decision.reason);
 }
+
+/** In a group's memory while an incident has been told of in notices alone. */
+export function unpagedKey(incident: string): string {
+  return `${incident}:unpaged`;
+}
