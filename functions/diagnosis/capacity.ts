@@ -1,5 +1,6 @@
 // What one member can read, and the first sure sign that input has outgrown the members.
 
+import type { Ledger } from '../model/ledger';
 import { median } from './growth';
 import { mayBeDelayed } from './habits/delay';
 import { hasMoved, isRebalancing, type Row } from './partitions';
@@ -34,13 +35,14 @@ export function learnCapacity(view: View, { finding, others, surge }: Judgement)
 }
 
 /** Only for a rule with `scale.early`. One interval between samples is enough, if it rules out every other cause. */
-export function surgeOf(view: View, finding: Finding | undefined): Surge | undefined {
+export function surgeOf(view: View, finding: Finding | undefined, ledger: Ledger | undefined): Surge | undefined {
   const { rule, past, present, group, rows, now, timing } = view;
   const members = group.members.length;
   if (!rule.actions.scale?.early || !past || members === 0 || isRebalancing(group)) return undefined;
   if (view.still.length > 0 || present.rewoundAt !== undefined || mayBeDelayed(view)) return undefined;
   if (finding && ['slowed', 'hot-partition', 'partition-limit', ...STALLS].includes(finding.diagnosis))
     return undefined;
+  if (wasResizedByOthers(view, ledger)) return undefined;
   const input = total(rows, ({ log }) => log.input(past.readAt));
   if (!input) return undefined;
   if (timing.commitInterval > 0) {
@@ -66,6 +68,14 @@ export function surgeOf(view: View, finding: Finding | undefined): Surge | undef
     return undefined;
   const ageSoonMs = view.oldestMs + SURGE.startUpWindows * timing.window * (1 - reads / input);
   return ageSoonMs > SURGE.worthWindows * timing.window ? { input, output } : undefined;
+}
+
+/** Whoever has just set the task count gets a window to see what it does, as they would before any alarm. */
+function wasResizedByOthers({ present: { points }, now, timing }: View, ledger: Ledger | undefined): boolean {
+  const tasks = points.at(-1)?.tasks;
+  const before = points.findLast((point) => point.tasks !== null && point.tasks !== tasks);
+  if (!tasks || !before || now - before.time > timing.window) return false;
+  return !ledger?.actions.some(({ plan, startedAt }) => 'tasks' in plan && before.time - startedAt < timing.suspicion);
 }
 
 function calmAt({ present, past, now }: View): number {

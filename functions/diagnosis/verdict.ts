@@ -107,7 +107,8 @@ export function judge(view: View, circumstances: Circumstances): Judgement {
     },
     finding,
     others,
-    surge: habit || shielded || circumstances.disturbed || belowMinLag(view) ? undefined : surgeOf(view, finding),
+    surge:
+      habit || shielded || circumstances.disturbed || belowMinLag(view) ? undefined : surgeOf(view, finding, ledger),
     lateMs: view.lateMs - (habit?.limitMs ?? 0),
     rows: risk && !losing ? [risk.row] : (finding?.rows ?? []),
     secondsToLoss: loss ? Math.round(loss.seconds) : null,

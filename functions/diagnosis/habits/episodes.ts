@@ -133,12 +133,12 @@ function endOf(
   return { ...episode, kind: expected.schedule.kind, usualMs };
 }
 
-/** A restart helped if commits moved soon after it, and anything else unless it was put back as useless. */
+/** A restart helped if commits moved soon after it. Anything else helped a backlog, unless it was put back as useless. */
 function wasHelped({ start, resumedAt, end, kind }: Episode, ledger: Ledger | undefined, startMs: number): boolean {
   const during = (ledger?.actions ?? []).filter(({ startedAt }) => startedAt >= start && startedAt <= end);
   if (during.some(({ plan }) => plan.type === 'return' && !plan.helped)) return false;
   return during.some((action) => {
-    if (action.plan.type !== 'restart') return action.plan.type !== 'return' && isDone(action);
+    if (action.plan.type !== 'restart') return kind === 'backlog' && action.plan.type !== 'return' && isDone(action);
     return (
       action.finished?.outcome !== 'refused' && (kind === 'backlog' ? end : resumedAt) - action.startedAt <= startMs
     );
