@@ -14,6 +14,10 @@ export interface Expected {
   clusterPage?: boolean;
   /** A diagnosis that must be given at some point. */
   says?: Diagnosis;
+  /** The members have all left the group, while their tasks run, before the page and the action. */
+  membersLeave?: boolean;
+  /** The page and all that follows keep one diagnosis, which names this partition and where its commit stands. */
+  blames?: { partition: number };
   /** The one kind of action to take. Any other is harm. */
   action?: 'scale' | 'restart';
   /** `drained`: the alarm clears and borrowed tasks go back. `open`: it never clears. `lost`: it is no recovery. */
@@ -48,6 +52,15 @@ function underBothProtocols(shape: Shape): Shape[] {
     ...shape,
     name: `${shape.name}-${protocol === 'classic' ? 'classic' : 'kip-848'}`,
     consumer: { ...shape.consumer, ...JAVA, protocol },
+  }));
+}
+
+/** The shape twice: with Kafka's own client and with librdkafka. */
+function withBothClients(shape: Shape): Shape[] {
+  return (['java', 'librdkafka'] as const).map((client) => ({
+    ...shape,
+    name: `${shape.name}-${client}`,
+    consumer: { ...shape.consumer, client },
   }));
 }
 
@@ -210,6 +223,41 @@ const NEEDING_A_PERSON: Shape[] = [
 ];
 
 export const ON_ONE_BROKER: Shape[] = [...QUIET, ...CURABLE, ...NEEDING_A_PERSON];
+
+// A hung member leaves well before its commits count as stalled. librdkafka refuses a session longer than that.
+const SHORT_TIMEOUTS = { properties: { 'max.poll.interval.ms': 15_000, 'session.timeout.ms': 10_000 } };
+/** A tenth of the default, like the window. */
+const QUICK_START = { timeouts: { start: '30s' } };
+/** Not the first, which a diagnosis could name by luck. */
+const BAD_PARTITION = 1;
+
+/** Played on a broker of their own, since JVMs that start again and again would slow the other shapes' consumers. */
+export const OF_FAILING_CLIENTS: Shape[] = [
+  ...withBothClients({
+    name: 'hang-and-leave',
+    ...SMALL,
+    rate: 18,
+    consumer: SHORT_TIMEOUTS,
+    rule: QUICK_START,
+    strike: ({ service }) => service.afflictRunning({ hung: true }),
+    seconds: 240,
+    expected: { page: 'stalled', membersLeave: true, action: 'restart', ending: 'drained' },
+  }),
+  ...withBothClients({
+    name: 'crash-loop',
+    ...ONE_PARTITION_EACH,
+    rate: 18,
+    consumer: SHORT_TIMEOUTS,
+    rule: QUICK_START,
+    async strike({ kafka, name, service }) {
+      const ends = await kafka.withAdmin((admin) => admin.fetchTopicOffsets(name));
+      const end = Number(ends.find(({ partition }) => partition === BAD_PARTITION)?.high);
+      await service.afflictAll({ crashAt: { topic: name, partition: BAD_PARTITION, offset: end + 20 } });
+    },
+    seconds: 240,
+    expected: { page: 'crash-loop', blames: { partition: BAD_PARTITION }, ending: 'open' },
+  }),
+];
 
 /** Played together on three brokers, of which the first shape kills one. */
 export const ON_THREE_BROKERS: Shape[] = [

@@ -30,6 +30,8 @@ export function expectRightVerdicts(shape: Shape, steps: readonly DryRunStep[]):
   const rows = rowsOf(shape.name, steps);
   try {
     expectPages(shape, rows);
+    expectMembersLeft(shape, rows);
+    expectBlame(shape, rows);
     expectActions(shape, rows);
     expectEnding(shape, rows);
   } catch (error) {
@@ -41,6 +43,8 @@ function expectPages({ expected }: Shape, rows: Row[]): void {
   const pages = onsets(rows, ({ alarm }) => alarm);
   const clusterPages = onsets(rows, ({ cluster }) => cluster.alarm);
   expect(pages.map(({ diagnosis }) => diagnosis)).toEqual(expected.page ? [expected.page] : []);
+  const incidents = new Set(rows.flatMap(({ incident }) => incident?.id ?? []));
+  if (expected.page) expect({ incidents: incidents.size }).toEqual({ incidents: 1 });
   expect({ clusterPages: clusterPages.length }).toEqual({ clusterPages: expected.clusterPage ? 1 : 0 });
   for (const { sample } of [...pages, ...clusterPages]) {
     expect(sample).toBeGreaterThan(0);
@@ -55,6 +59,25 @@ function expectPages({ expected }: Shape, rows: Row[]): void {
   }
   // What a person reads later must not contradict the page.
   if (expected.ending === 'open') expect(rows.at(-1)?.diagnosis).toBe(expected.page);
+}
+
+/** Otherwise the shape would pass as a hang of members that are still in their group. */
+function expectMembersLeft({ expected, tasks }: Shape, rows: Row[]): void {
+  if (!expected.membersLeave) return;
+  const left = { members: 0, service: { desired: tasks, running: tasks, deploying: false } };
+  expect(rows.find(({ alarm }) => alarm)).toMatchObject(left);
+  expect(rows.find(({ action }) => action)).toMatchObject(left);
+}
+
+function expectBlame({ name, expected }: Shape, rows: Row[]): void {
+  if (!expected.blames) return;
+  for (const { diagnosis, summary, partitions } of rows.filter(({ alarm }) => alarm)) {
+    expect(diagnosis).toBe(expected.page);
+    const [first] = partitions;
+    expect(first).toMatchObject(expected.blames);
+    expect(summary).toContain(`${name} partition ${first.partition}`);
+    expect(summary).toMatch(new RegExp(`offset ${first.committed}\\b`));
+  }
 }
 
 function expectActions({ expected, tasks, partitions }: Shape, rows: Row[]): void {
