@@ -5,8 +5,10 @@ import { join } from 'node:path';
 import { parseConfig } from '../../functions/config/parse';
 import { DryRun } from '../../functions/remediation/dry-run';
 import { parseTraceLine } from '../../functions/store/trace';
-import { configFor, ON_ONE_BROKER, ON_THREE_BROKERS, type Shape } from './shapes';
+import { configFor, OF_FAILING_CLIENTS, ON_ONE_BROKER, ON_THREE_BROKERS, type Shape } from './shapes';
 import { expectRightVerdicts } from './verdict';
+
+const SHAPES = [...ON_ONE_BROKER, ...OF_FAILING_CLIENTS, ...ON_THREE_BROKERS];
 
 function replay(shape: Shape) {
   const engine = new DryRun(parseConfig(configFor(shape)));
@@ -17,6 +19,6 @@ function replay(shape: Shape) {
     .map(({ snapshot, services }) => engine.step(snapshot, services));
 }
 
-test.each([...ON_ONE_BROKER, ...ON_THREE_BROKERS])('$name gets the right diagnosis, page and action', (shape) => {
+test.each(SHAPES)('$name gets the right diagnosis, page and action', (shape) => {
   expectRightVerdicts(shape, replay(shape));
 });

@@ -71,12 +71,15 @@ function expectMembersLeft({ expected, tasks }: Shape, rows: Row[]): void {
 
 function expectBlame({ name, expected }: Shape, rows: Row[]): void {
   if (!expected.blames) return;
-  for (const { diagnosis, summary, partitions } of rows.filter(({ alarm }) => alarm)) {
+  let offset: bigint | null | undefined;
+  for (const { diagnosis, summary, partitions, carriedOver } of rows.filter(({ alarm }) => alarm)) {
     expect(diagnosis).toBe(expected.page);
     const [first] = partitions;
     expect(first).toMatchObject(expected.blames);
+    // A member may commit a little nearer to the bad record before it dies. Until that is judged, the old words stand.
+    if (!carriedOver) offset = first.committed;
     expect(summary).toContain(`${name} partition ${first.partition}`);
-    expect(summary).toMatch(new RegExp(`offset ${first.committed}\\b`));
+    expect(summary).toMatch(new RegExp(`offset ${offset}\\b`));
   }
 }
 
