@@ -56,11 +56,13 @@ export function openHours(scene, from, to, calendar = {}) {
 }
 
 /** Starts on a schedule, reads what has piled up, and exits after up to `linger` seconds more. */
-export function job(scene, { period, jitter = MINUTE, linger = 2 * MINUTE }) {
+export function job(scene, { period, jitter = MINUTE, linger = 2 * MINUTE, only = () => true }) {
   const { world, group } = scene;
   let stopsAt = 0;
   scene.startRun = () => (stopsAt = Infinity);
-  every(world, period, () => world.after(world.rng.int(0, jitter), () => scene.missesRuns || scene.startRun()));
+  every(world, period, () => {
+    if (only(world.now)) world.after(world.rng.int(0, jitter), () => scene.missesRuns || scene.startRun());
+  });
   onlyWhile(scene, () => {
     if (stopsAt === Infinity && group.running > 0 && group.timeLag < 30) stopsAt = world.now + world.rng.int(0, linger);
     return world.now < stopsAt;

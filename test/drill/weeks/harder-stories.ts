@@ -3,7 +3,7 @@
 
 import { MINUTE } from '../cases';
 import { range } from '../world';
-import { DAY, HOUR, WEEKDAYS } from './calendar';
+import { DAY, HOUR, hours, WEEKDAYS } from './calendar';
 import { fullFiles, ownTimers, retryTopic, scaledToZero, upstreamTransactions } from './habits';
 import { service } from './service';
 import { batched, importing, OUTAGES, officeHours, STANDSTILLS, scheduled } from './stories';
@@ -69,6 +69,26 @@ export const harderStories = {
   'job-of-varying-length': {
     build: (world) => scheduled(world, { period: 2 * HOUR, load: 0.25, linger: 30 * MINUTE }),
   },
+
+  'job-in-office-hours': {
+    build(world) {
+      const story = scheduled(world, { period: HOUR, only: hours(world, 7, 19.5) });
+      const [settled, busy] = [hours(world, 8.5, 20), hours(world, 9, 18)];
+      const usual = (second) => (settled(second) ? story.usual() : DAY);
+      return { ...story, usual, when: (second) => story.when(second) && busy(second) };
+    },
+  },
+
+  // Its first gap is cut short by the start of the week, so it takes a day longer to come twice.
+  'daily-job': {
+    learns: 3,
+    build(world) {
+      const story = scheduled(world, { period: HOUR, only: hours(world, 3, 3.5), load: 0.04 });
+      return { ...story, usual: () => DAY + 5 * MINUTE, when: hours(world, 3 - 1 / 60, 3) };
+    },
+  },
+
+  'import-beyond-scaling': { build: (world) => ({ ...importing(world, { minutes: 35, times: 4 }), mode: 'auto' }) },
 
   'missed-morning-start': {
     build(world) {
