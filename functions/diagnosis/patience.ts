@@ -25,6 +25,12 @@ export function stallTimeoutOf(subject: GroupSample, row: Row): number {
     backlog && rule.habits !== false ? Math.min(longestWait(row.waits), timing.stallTimeout) : 0,
   );
   const timeout = Math.max(least, declared, learned + graceAfter(subject, learned), benefitOfDoubt(subject, row));
+  const { presentSince = 0 } = membership;
+  // Members that have come back on schedule are not to blame for the time before.
+  if (!subject.inIncident && group.members.length > 0 && presentSince > row.movedAt) {
+    const awayMs = Math.max(0, row.waitedMs - (sample.now - presentSince));
+    return Math.max(timeout, awayMs + EVIDENCE.stallWindows * window);
+  }
   if (!membersLeft(subject, row)) return timeout;
   return Math.min(timeout, Math.max(0, row.waitedMs - (sample.now - (membership.emptySince ?? 0))) + least);
 }

@@ -49,14 +49,20 @@ export function longestHiccup({ episodes = [] }: GroupPast, windowMs: number): n
 }
 
 /** Undefined while the group is on time. */
-function kindNow({ sample, timing }: GroupSample, { rows, condition, facts }: Observed): Episode['kind'] | undefined {
+function kindNow(
+  { sample, timing, past }: GroupSample,
+  { rows, condition, facts }: Observed,
+): Episode['kind'] | undefined {
   const noticeableMs = PATIENCE.shortestWindows * timing.window;
   const { emptySince, memberlessCommits } = facts;
   if (emptySince !== undefined && memberlessCommits < BASELINE.memberlessCommits) {
     if (condition.oldestMs <= noticeableMs) return undefined;
     return sample.now - condition.oldestMs > emptySince + sample.sampleEveryMs ? 'idle' : 'off';
   }
-  if (condition.lateMs <= noticeableMs) return undefined;
+  // A job's run goes on until it has read what piled up, whatever its commit interval is taken to be.
+  const running = past?.episode?.kind === 'off' || past?.episode?.kind === 'idle';
+  const lateMs = running ? condition.oldestMs - timing.shortInterval : condition.lateMs;
+  if (lateMs <= noticeableMs) return undefined;
   if (!rows.some((row) => row.waitedMs - row.intervalMs > noticeableMs && !condition.behind.includes(row)))
     return 'backlog';
   return rows.every((row) => sample.now - row.movedAt > noticeableMs) ? 'paused' : 'hiccup';

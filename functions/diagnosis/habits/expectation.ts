@@ -5,7 +5,7 @@ import { DAY } from '../../model/time';
 import type { Episode, OpenEpisode } from '../history';
 import { BACKSTOP, EVIDENCE, HABIT, PATIENCE } from '../thresholds';
 import { clocksWentBack } from './clock-change';
-import { isClockChange, isOnTime, type Schedule, schedulesOf, toleranceOf } from './schedules';
+import { isClockChange, isConfirmed, isOnTime, type Schedule, schedulesOf, toleranceOf } from './schedules';
 
 export interface Expectation {
   readonly schedule: Schedule;

@@ -77,7 +77,19 @@ function recurring(episodes: readonly Episode[]): Schedule[] {
     schedules.push(best);
     if (isConfirmed(best)) for (const episode of best.episodes) explained.add(episode);
   });
-  return schedules;
+  return distinct(schedules);
+}
+
+/** One long episode would otherwise make a daily habit with the ordinary runs of the days before. */
+function distinct(schedules: readonly Schedule[]): Schedule[] {
+  const explained = new Set<Episode>();
+  return schedules
+    .toSorted((a, b) => b.episodes.length - a.episodes.length || Number(isConfirmed(b)) - Number(isConfirmed(a)))
+    .filter((schedule) => {
+      const own = schedule.episodes.filter((episode) => !explained.has(episode));
+      if (isConfirmed(schedule) && own.length > 1) for (const episode of own) explained.add(episode);
+      return own.length > 1;
+    });
 }
 
 function inDaysIfNear(gapMs: number): number {
