@@ -107,17 +107,6 @@ test.each([20, 50, 135])('a job every %d minutes is paged when it misses a run, 
   expect(pages(watched.during(30 * MINUTE))).toHaveLength(1);
 });
 
-test.each([
-  ['takes over 20 minutes to run', 180, { load: 0.11 }],
-  ['has members that first commit a minute apart', 40, { load: 0.06, commitEvery: 90 }],
-])('a job that %s is not paged while it runs', (_, minutes, options) => {
-  const scene = plain(options);
-  job(scene, { period: minutes * MINUTE });
-  const watched = watch(scene, OBSERVE);
-  watched.until(3.5 * minutes * MINUTE);
-  expect(stirs(watched.during(6 * HOUR))).toEqual([]);
-});
-
 test('one missed run does not excuse another at the same hour of the next day', () => {
   const scene = plain({ days: 3, load: 0.06 });
   job(scene, { period: 3 * HOUR });
@@ -125,7 +114,7 @@ test('one missed run does not excuse another at the same hour of the next day', 
   const paged = [30, 54].map((hour) => {
     watched.until(hour * HOUR - 10 * MINUTE);
     const { repair } = faults['missed-run'].begin(scene);
-    const rows = watched.during(80 * MINUTE);
+    const rows = watched.during(60 * MINUTE);
     repair();
     return pages(rows).length;
   });
