@@ -7,6 +7,7 @@ import { count, plural } from '../wording/figures';
 import { blind, droppedTopics, hasCommits, oldBacklog, vanished } from './absence';
 import { learnedCommitInterval } from './baseline';
 import { learnCapacity } from './capacity';
+import { conditionOf } from './condition';
 import { quietnessProbes } from './disruption-risk';
 import { bareStatus, fullStatus, type Identity } from './group-status';
 import { typicalWait } from './habits/waits';
@@ -14,12 +15,13 @@ import type { ClusterHistory, GroupHistory, Verdict } from './history';
 import { membershipOf } from './membership';
 import { exposureOf, failedAgain, isFailure, lasting, type Moment, mayHide } from './outage';
 import { PartitionLog } from './partition-log';
-import { type GroupSample, type Reading, type Row, readPartitions } from './partitions';
+import { type Reading, readPartitions } from './partitions';
 import { total } from './rates';
 import { remember } from './remember';
+import type { GroupSample, Row } from './row';
 import { timingOf } from './timing';
 import { type Judgement, judge } from './verdict';
-import { conditionOf, type View, viewOf } from './view';
+import { type View, viewOf } from './view';
 
 export interface GroupContext extends Identity {
   readonly known: GroupHistory | undefined;

@@ -11,7 +11,7 @@ import { gapsOf, watchCluster } from './cluster';
 import { recordEnds } from './end-offsets';
 import type { GroupHistory, History } from './history';
 import { failedAgain, hasSilentBroker, lasting } from './outage';
-import type { Row } from './partitions';
+import type { Row } from './row';
 import { sampleContextOf } from './sample-context';
 import { OUTAGE } from './thresholds';
 

@@ -2,7 +2,7 @@
 
 import type { Member } from '../model/snapshot';
 import type { GroupStatus } from '../model/status';
-import type { Row } from './partitions';
+import type { Row } from './row';
 
 /** Undefined where each topic is dealt out alone to all the members, as the range assignor does. */
 export function assignmentOf(rows: readonly Row[]): GroupStatus['assignment'] {

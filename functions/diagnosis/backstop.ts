@@ -20,7 +20,7 @@ export function habitOf({ present, rule, now, oldestMs, lateMs }: View): Expecta
 /** A habit excuses only itself: a stall inside the nightly import is a stall, as is one after the morning's start. */
 export function excuse(view: View, finding: Finding | undefined, habit: Expectation | undefined): Finding | undefined {
   const { present, rule, stuck, oldestMs } = view;
-  if (!habit) return undefined;
+  if (!habit || habit.schedule.kind === 'scaled') return undefined;
   const stopped = present.episode?.resumedAt === undefined && rule.stallAfterMs === undefined;
   if (!stopped && (stuck.length > 0 || (finding && STALLS.includes(finding.diagnosis)))) return undefined;
   const summary = `${duration(oldestMs / 1000)} behind, which is its habit: ${describeSchedule(habit.schedule)}.`;

@@ -1,8 +1,8 @@
 // What is learned of a group while it keeps up: how often it commits, how old its unread records get, what it receives.
 
 import type { GroupFacts, Point } from './history';
-import type { GroupSample, Row } from './partitions';
 import { total } from './rates';
+import type { GroupSample, Row } from './row';
 import { BASELINE } from './thresholds';
 import type { View } from './view';
 

@@ -1,8 +1,8 @@
 // Runs the rules over one group, in order.
 
 import { count, duration } from '../wording/figures';
-import { isRebalancing } from './partitions';
 import { total } from './rates';
+import { isRebalancing } from './row';
 import { type Finding, NOT_ILL, STALLS } from './rules/finding';
 import { loop } from './rules/loop';
 import { stall } from './rules/stall';

@@ -3,7 +3,7 @@
 import type { GroupStatus, ResetRisk } from '../model/status';
 import { DAY } from '../model/time';
 import { blocks, isDropTolerant, quietIfEmpty, unusable } from './offset-reset';
-import type { Row } from './partitions';
+import type { Row } from './row';
 import { retentionOf } from './rules/retention';
 import { RETENTION } from './thresholds';
 import type { View } from './view';

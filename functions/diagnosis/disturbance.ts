@@ -2,7 +2,7 @@
 
 import type { Ledger } from '../model/ledger';
 import type { GroupFacts } from './history';
-import { type GroupSample, isRebalancing } from './partitions';
+import { type GroupSample, isRebalancing } from './row';
 
 /** From the first step of an action on the group's target until its tasks have run for the settling time. */
 export function underOurAction(

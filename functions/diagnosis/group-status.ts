@@ -7,13 +7,13 @@ import type { Group, Service } from '../model/snapshot';
 import type { GroupStatus, PartitionStatus, TopicStatus } from '../model/status';
 import { assignmentOf } from './assignment';
 import { disruptionRiskOf } from './disruption-risk';
-import { mayBeDelayed } from './habits/delay';
 import { describeHabits } from './habits/description';
+import { mayBeDelayed } from './habits/suspected-delay';
 import type { GroupHistory, Point } from './history';
 import { published } from './incident';
-import type { Row } from './partitions';
-import { restartObstacle } from './patience';
 import { isDraining, ratesOf, total } from './rates';
+import { restartObstacle } from './restart-obstacle';
+import type { Row } from './row';
 import { STALLS } from './rules/finding';
 import type { SampleContext } from './sample-context';
 import type { Judgement } from './verdict';
@@ -158,7 +158,8 @@ function undrainableOn({ still, now }: View, row: Row): number {
   return still.includes(row) ? Number(row.lag) : Math.min(Number(row.lag), row.log.arrivedSince(now - row.delayMs));
 }
 
-function peakInput({ rows, present: { points }, now }: View): number {
+function peakInput({ rows, present, now, timing }: View): number {
+  const points = present.points.filter(({ time }) => now - time <= timing.window + timing.jitter);
   const arrived = points.map(({ time }) => total(rows, ({ log }) => log.arrivedSince(time)) ?? 0);
   return Math.max(
     0,

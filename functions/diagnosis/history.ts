@@ -203,12 +203,13 @@ export interface TopicHabits {
   };
 }
 
-export const EPISODE_KINDS = ['backlog', 'paused', 'off', 'idle', 'hiccup'] as const;
+export const EPISODE_KINDS = ['backlog', 'paused', 'off', 'idle', 'hiccup', 'scaled'] as const;
 
 /**
  * A time for which a group was late, and from which it recovered with no help. Every number is a whole second's.
  * `backlog`: it went on committing. `paused`: it had members, and none committed. `off`: it had none.
  * `idle`: it had none from before the first record arrived. `hiccup`: some partitions stood still for a short while.
+ * `scaled`: a backlog that an action did not keep within `maxTimeLag`. Its habit wakes nobody, and is still acted on.
  */
 export interface Episode {
   readonly kind: (typeof EPISODE_KINDS)[number];

@@ -1,6 +1,6 @@
 // Tells a topic that a group has given up from one that it has stopped reading by accident.
 
-import type { GroupSample, Position } from './partitions';
+import type { GroupSample, Position } from './row';
 import { BASELINE } from './thresholds';
 
 /** Kafka keeps a group's offsets for a week after it stops reading a topic. They are not lag. */

@@ -1,13 +1,8 @@
 // The comings and goings of a group's members and its service's tasks, which tell a hang from a crash or a start.
 
 import { hash } from '../model/hash';
-import type { Membership, Suspect } from './history';
-import type { GroupSample, Row } from './partitions';
-
-export interface Members extends Membership {
-  /** Hashes of their ids, in order. */
-  readonly members: readonly number[];
-}
+import type { Suspect } from './history';
+import type { GroupSample, Members, Row } from './row';
 
 export function membershipOf({
   sample,

@@ -1,44 +1,13 @@
 // Lays a group's commits beside the logs and its own past, one row a partition.
 
-import type { Rule } from '../model/config';
 import { lagOf, MARKER } from '../model/lag';
-import type { Group, Member, Service } from '../model/snapshot';
-import type { Usual } from './habits/usual';
+import type { Group, Member } from '../model/snapshot';
 import { learnTopic, withHabits } from './habits/usual';
 import { waitsOf } from './habits/waits';
-import type { Cursors, GroupPast } from './history';
+import type { Cursors } from './history';
 import { isLeftover } from './leftovers';
-import type { Members } from './membership';
 import { PartitionLog } from './partition-log';
-import type { SampleContext } from './sample-context';
-import type { Timing } from './timing';
-
-/** Where a group stands on one partition. */
-export interface Position {
-  readonly topic: string;
-  readonly partition: number;
-  readonly log: PartitionLog;
-  readonly owner: Member | undefined;
-  readonly committed: bigint | undefined;
-  /** The commit at the last reading, if it was on this same log, and when that was first seen. */
-  readonly previous: bigint | undefined;
-  readonly previousMovedAt: number;
-  readonly movedAt: number;
-  readonly lag: bigint;
-  /** Records held by a member with no commit. */
-  readonly waiting: bigint;
-  /** The lag, or where there is no usable commit, what has arrived while we watched. */
-  readonly unread: number;
-  /** The age of the oldest unread record. Null when nothing is known of it yet. */
-  readonly ageMs: number | null;
-  /** The same, were the first unread offset a transaction marker. Judgement goes by this one. */
-  readonly sureAgeMs: number;
-  /** Set when the age is an estimate. */
-  readonly probeAt: number | undefined;
-}
-
-/** The same, set against its habits. */
-export interface Row extends Position, Usual {}
+import { type GroupSample, hasMoved, isRebalancing, type Position, type Row } from './row';
 
 export interface Reading {
   /** The partitions of the topics that the group reads. */
@@ -48,17 +17,6 @@ export interface Reading {
   /** How many partitions of those topics could not be read, and the first reason. */
   readonly unreadable: number;
   readonly error?: string;
-}
-
-export interface GroupSample {
-  readonly sample: SampleContext;
-  readonly rule: Rule;
-  readonly timing: Timing;
-  readonly group: Group;
-  readonly service: Service | undefined;
-  readonly past: GroupPast | undefined;
-  readonly membership: Members;
-  readonly inIncident: boolean;
 }
 
 /** One topic, as the group has it now and had it before. */
@@ -71,10 +29,6 @@ interface Place {
   readonly expected: boolean;
   /** When the topic's first partition was first seen. A later one was added. */
   readonly since: number;
-}
-
-export function isRebalancing({ state, members }: Group): boolean {
-  return members.length > 0 && state !== 'Stable';
 }
 
 export function readPartitions(subject: GroupSample): Reading {
@@ -120,10 +74,6 @@ export function readPartitions(subject: GroupSample): Reading {
     if (!leftover) for (const error of topicErrors) errors.push(error);
   }
   return { rows, leftovers, cursors, unreadable: errors.length, error: errors[0] };
-}
-
-export function hasMoved(row: Position): boolean {
-  return row.committed !== undefined && row.movedAt !== row.previousMovedAt;
 }
 
 function ownersOf(group: Group): Map<string, Member[]> {

@@ -1,12 +1,9 @@
-// How long one partition's commit may stand still, and whether a restart is then called for.
+// How long one partition's commit may stand still.
 
-import type { GroupStatus } from '../model/status';
-import { longestHiccup } from './habits/episodes';
 import { longestWait } from './habits/waits';
-import type { GroupSample, Row } from './partitions';
-import type { Finding } from './rules/finding';
+import type { GroupPast } from './history';
+import type { GroupSample, Row } from './row';
 import { BACKSTOP, BASELINE, EVIDENCE, HABIT, PATIENCE } from './thresholds';
-import type { View } from './view';
 
 export function stallTimeoutOf(subject: GroupSample, row: Row): number {
   const { sample, rule, timing, group, membership } = subject;
@@ -27,37 +24,14 @@ export function stallTimeoutOf(subject: GroupSample, row: Row): number {
   const timeout = Math.max(least, declared, learned + graceAfter(subject, learned), benefitOfDoubt(subject, row));
   const { presentSince = 0 } = membership;
   // Members that have come back on schedule are not to blame for the time before.
-  if (!subject.inIncident && group.members.length > 0 && presentSince > row.movedAt) {
-    const awayMs = Math.max(0, row.waitedMs - (sample.now - presentSince));
-    return Math.max(timeout, awayMs + EVIDENCE.stallWindows * window);
-  }
+  const [awayMs, coldMs] = [row.waitedMs - (sample.now - presentSince), EVIDENCE.stallWindows * window];
+  if (!subject.inIncident && group.members.length > 0 && awayMs > coldMs) return Math.max(timeout, awayMs + coldMs);
   if (!membersLeft(subject, row)) return timeout;
   return Math.min(timeout, Math.max(0, row.waitedMs - (sample.now - (membership.emptySince ?? 0))) + least);
 }
 
-/** Why a restart must not be tried on this finding, or not yet. */
-export function restartObstacle(view: View, { diagnosis, rows }: Finding): GroupStatus['restartObstacle'] {
-  const { now, rule, timing, membership, group } = view;
-  const looping = diagnosis === 'rebalance-loop' || diagnosis === 'crash-loop';
-  const proven = (row: Row): boolean =>
-    looping || membersLeft(view, row) ? row.waits.length >= PATIENCE.provenCommits : row.waitedMs > proofAfter(row);
-  if (!rows.some((row) => proven(row) && !row.mayBeAborted)) return 'unproven';
-  const startedAt = Math.max(membership.joinedAt ?? 0, membership.tasksStartedAt ?? 0);
-  if (looping) return undefined;
-  const cameBack = rows.every(({ movedAt }) => movedAt <= (membership.presentSince ?? 0));
-  const stoppedAtStart = rows.every(({ movedAt }) => movedAt <= startedAt && startedAt - movedAt < timing.stallTimeout);
-  const restoring = group.members.length > 0 && (cameBack || (stoppedAtStart && diagnosis !== 'stuck-partition'));
-  // New members need as long for their first commit as the old ones did for each.
-  const intervalMs = group.members.length > 0 ? Math.min(...rows.map((row) => row.intervalMs)) : 0;
-  const youngMs = Math.max(
-    restoring ? PATIENCE.restoreWindows * timing.window : rule.timeouts.startMs,
-    intervalMs + graceAfter(view, intervalMs),
-  );
-  return now - startedAt < youngMs ? 'just-started' : undefined;
-}
-
 /** From how long a wait the partition is known to have been committed more often than now. */
-function proofAfter({ waits }: Row): number {
+export function proofAfter({ waits }: Row): number {
   return waits.length >= PATIENCE.provenCommits ? PATIENCE.provenRatio * longestWait(waits) : Number.POSITIVE_INFINITY;
 }
 
@@ -68,7 +42,7 @@ function benefitOfDoubt({ rule }: GroupSample, row: Row): number {
 }
 
 /** A running consumer may miss one commit. A job that misses its run is late. */
-function graceAfter({ rule, timing, membership, past }: GroupSample, intervalMs: number): number {
+export function graceAfter({ rule, timing, membership, past }: GroupSample, intervalMs: number): number {
   if (intervalMs === 0) return 0;
   const job = membership.emptySince !== undefined && membership.presentSince !== undefined;
   const selfAssigning = (past?.memberlessCommits ?? 0) >= BASELINE.memberlessCommits;
@@ -91,8 +65,16 @@ function shortTimeout({ sample, timing, past }: GroupSample): number {
 }
 
 /** Members that used to stay between commits have gone, so no commit is coming. */
-function membersLeft({ membership: { emptySince, presentSince }, past }: GroupSample, row: Row): boolean {
+export function membersLeft({ membership, service, past }: GroupSample, row: Row): boolean {
+  const { emptySince, presentSince, tasksStartedAt = 0 } = membership;
   if (emptySince === undefined || presentSince === undefined) return false;
+  if (service?.desired === 0 || tasksStartedAt > emptySince) return false;
   if ((past?.memberlessCommits ?? 0) >= BASELINE.memberlessCommits) return false;
   return emptySince - presentSince > PATIENCE.presenceIntervals * row.intervalMs;
+}
+
+/** The longest that commits have stood still and gone on by themselves, short of the timeout of a cold start. */
+function longestHiccup({ episodes = [] }: GroupPast, windowMs: number): number {
+  const pauses = episodes.map(({ start, resumedAt }) => resumedAt - start);
+  return Math.max(0, ...pauses.filter((ms) => ms <= (EVIDENCE.stallWindows + EVIDENCE.recoveryWindows) * windowMs));
 }

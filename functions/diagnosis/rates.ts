@@ -1,7 +1,7 @@
 // Records a second in and out, over the recent stretch in which nothing disturbed the group.
 
 import type { GroupPast } from './history';
-import type { Row } from './partitions';
+import type { Row } from './row';
 import { THROUGHPUT } from './thresholds';
 import type { Timing } from './timing';
 

@@ -4,16 +4,17 @@ import { lostOf, MARKER } from '../model/lag';
 import type { Ledger } from '../model/ledger';
 import type { GroupStatus } from '../model/status';
 import { baselineOf, usualAge } from './baseline';
+import type { Condition } from './condition';
 import { deploymentOf, excusedByDeployment, underOurAction } from './disturbance';
 import { followEpisodes } from './habits/episodes';
 import type { GroupFacts, GroupHistory, GroupPast, Point } from './history';
 import { suspectOf } from './membership';
-import { type GroupSample, hasMoved, type Reading, type Row } from './partitions';
+import type { Reading } from './partitions';
 import { total } from './rates';
+import { type GroupSample, hasMoved, type Row } from './row';
 import { STALLS } from './rules/finding';
 import { leapOf } from './rules/retention';
 import { BASELINE, EVIDENCE } from './thresholds';
-import type { Condition } from './view';
 
 export interface Remembered {
   readonly present: GroupPast;

@@ -69,8 +69,10 @@ export const HABIT = {
   periodMs: 30 * MINUTE, // ...and at most.
   clockChangeMs: HOUR, // Daylight saving.
   clockChangeSlackMs: 15 * MINUTE, // Less than the usual allowance, so that two odd times seldom pass for one.
+  longRunMs: 4 * HOUR, // Consumers that run this long are stopped by the clock, not by the end of their work.
   weekMs: 7 * DAY, // Two weeks fit in what is kept.
   missedPeriods: 4, // A daily habit outlasts a long weekend.
+  missedMs: 3 * DAY, // So does a shorter one that is well established.
   candidates: 3, // Periods are sought between an episode and so many before it.
   share: 0.5, // Of the days, or of the episodes of a like size: a habit that explains fewer is chance.
   confirmedEpisodes: 3, // The third is the first that the period predicted.
@@ -186,6 +188,6 @@ export const SCALING = {
   sameInputRatio: 1.1, // Input to what the original tasks read, when a member's capacity is unknown. Tuned.
   fallingShare: 0.85, // Of the average input: below this the next step down waits for the fall to end. Tuned.
   rememberedWindows: 3, // Early scaling waits this long after tasks that did not help, or someone else's resize.
-  surgeBusyShare: 0.85, // Of a member's capacity, when sized early: the surge may still be rising. Tuned.
+  surgeBusyShare: 0.9, // Of a member's capacity, when sized early: the surge may still be rising. Tuned.
   betweenStepsWindows: 3, // Every resize is a rebalance, so a step down that is not the last waits.
 } as const;

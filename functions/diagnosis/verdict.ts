@@ -5,17 +5,17 @@ import type { Ledger } from '../model/ledger';
 import type { OffsetRange } from '../model/snapshot';
 import type { GroupStatus } from '../model/status';
 import { excuse, habitOf, isTooLate, unexplained } from './backstop';
-import type { Surge } from './capacity';
-import { surgeOf } from './capacity';
 import { diagnose, otherFindings } from './diagnose';
 import type { OpenIncident, Verdict } from './history';
 import { awaitsStandby, endingOf, hasRecovered, newIncident, wasSkipped, withCount, withLoss } from './incident';
 import type { Exposure } from './outage';
-import type { Row } from './partitions';
+import type { Row } from './row';
 import { type Finding, NOT_ILL } from './rules/finding';
 import { firstLoss, lostRanges } from './rules/retention';
 import { statementOf } from './statement';
 import { isWobble } from './steady-cause';
+import type { Surge } from './surge';
+import { surgeOf } from './surge';
 import { GROWTH, RETENTION } from './thresholds';
 import type { View } from './view';
 
@@ -108,7 +108,7 @@ export function judge(view: View, circumstances: Circumstances): Judgement {
     finding,
     others,
     surge:
-      habit || shielded || circumstances.disturbed || belowMinLag(view) ? undefined : surgeOf(view, finding, ledger),
+      excused || shielded || circumstances.disturbed || belowMinLag(view) ? undefined : surgeOf(view, finding, ledger),
     lateMs: view.lateMs - (habit?.limitMs ?? 0),
     rows: risk && !losing ? [risk.row] : (finding?.rows ?? []),
     secondsToLoss: loss ? Math.round(loss.seconds) : null,

@@ -60,7 +60,7 @@ export interface GroupStatus {
   readonly output: number | null;
   /** Input since the sample before, which shows a change that `input` still averages away. */
   readonly latestInput?: number;
-  /** With `scale.early`: the highest input between two samples of the last two windows. */
+  /** With `scale.early`: the highest input between two samples of the last window. */
   readonly peakInput?: number;
   /** The learned or declared time between commits. */
   readonly commitEverySeconds: number;

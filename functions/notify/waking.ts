@@ -14,6 +14,8 @@ const WORTH_WAKING = 0.75;
 const SLOWED_WORTH_WAKING = 0.2;
 /** Of `maxTimeLag`: what an action has had in hand for this long is getting too late. */
 const TOO_LATE = 1.2;
+/** A stall of a group that commits seldom is late by the time it is found, and a restart takes minutes. */
+const TOO_LATE_FOR_A_RESTART = 1.8;
 
 /** These may end by themselves, when input falls. */
 const PASSING: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition'];
@@ -41,7 +43,11 @@ export function personNeeded(
   const pressing = standstill || overCeiling || (!RECOVERING.includes(cause) && lateMs > worthMs);
   if (pressing && !status.carriedOver && !isInHand(rule, view.decision)) return page('');
   const nearlyOver = (status.secondsToDrain ?? Number.POSITIVE_INFINITY) * 1000 < (1 - WORTH_WAKING) * rule.windowMs;
-  return lateMs > TOO_LATE * rule.maxTimeLagMs && !nearlyOver ? page(`, ${duration(lateMs / 1000)} late`) : [];
+  const { decision, actions, now } = view;
+  const acting =
+    decision?.verdict === 'act' || actions.some(({ startedAt }) => now - startedAt < rule.timeouts.startMs);
+  const limitMs = (standstill && acting ? TOO_LATE_FOR_A_RESTART : TOO_LATE) * rule.maxTimeLagMs;
+  return lateMs > limitMs && !nearlyOver ? page(`, ${duration(lateMs / 1000)} late`) : [];
 }
 
 /** A run that made no decision leaves it to the next. */

@@ -131,7 +131,8 @@ function stepDown(situation: Situation, override: TaskOverride): Option {
   if (
     fewer !== undefined &&
     !falling &&
-    (!stepped || now - stepped.startedAt > SCALING.betweenStepsWindows * rule.windowMs)
+    (!stepped ||
+      now - stepped.startedAt > (rule.actions.scale?.early ? 1 : SCALING.betweenStepsWindows) * rule.windowMs)
   )
     return plan(fewer);
   return {

@@ -3,9 +3,8 @@
 
 import { MARKER } from '../../model/lag';
 import type { TopicHabits } from '../history';
-import type { GroupSample, Position, Row } from '../partitions';
+import type { GroupSample, Position } from '../row';
 import { HABIT } from '../thresholds';
-import type { View } from '../view';
 
 type Delay = Pick<TopicHabits, 'delayMs' | 'level' | 'prompt'>;
 
@@ -51,23 +50,11 @@ export function learnDelay(
   return { prompt, delayMs, level: holds ? undefined : joined };
 }
 
-function isLevel(level: TopicHabits['level'], now: number, forMs: number): boolean {
+export function isLevel(level: TopicHabits['level'], now: number, forMs: number): boolean {
   return level !== undefined && now - level.since >= forMs && level.fastest >= HABIT.levelInputRatio * level.slowest;
 }
 
 /** A `maxTimeLag` that the user wrote outranks a longer delay. */
 export function allowedDelay({ rule }: GroupSample, { delayMs = 0 }: Delay): number {
   return rule.habits === false || (rule.maxTimeLagWritten && delayMs > rule.maxTimeLagMs) ? 0 : delayMs;
-}
-
-/** Records are being read at one age, though not yet for long enough to be sure of a delay. */
-export function mayBeDelayed({ behind, cursors, now, timing, rule, present, sample }: View): boolean {
-  const isSuspect = ({ topic }: Row): boolean => {
-    const { level, prompt } = cursors.get(topic)?.habits ?? {};
-    return !prompt && !!level && (isLevel(level, now, 0) || now - level.since < HABIT.suspectedWindows * timing.window);
-  };
-  if (rule.habits === false || behind.length === 0 || !behind.every(isSuspect)) return false;
-  const from = Math.max(present.steadySince, now - timing.window);
-  const ages = present.points.filter(({ time }) => time >= from).map(({ floorAgeMs }) => floorAgeMs);
-  return Math.max(...ages) - Math.min(...ages) <= HABIT.levelSlackSamples * sample.sampleEveryMs;
 }

@@ -31,16 +31,18 @@ export function describeSchedule(schedule: Schedule): string {
 }
 
 function wordsFor(schedule: Schedule): string {
-  const { kind, periodMs, usualMs, episodes } = schedule;
+  const { kind, periodMs, usualMs } = schedule;
   if (periodMs === 0) return `usually starts from no consumers within ${about(usualMs)} of a record's arrival`;
-  const [{ start }] = episodes;
-  const lastsMs = longest(schedule, (one) => (kind === 'backlog' ? one.end : one.resumedAt) - one.start);
-  const what = { backlog: `up to ${about(usualMs)} behind`, paused: 'commits nothing' }[kind as string];
-  const state = what ?? 'has no consumers';
+  const { start, resumedAt } = schedule.typical;
+  const backlog = kind === 'backlog' || kind === 'scaled';
+  const lastsMs = backlog ? longest(schedule, (one) => one.end - one.start) : resumedAt - start;
+  const stop = kind === 'paused' ? 'commits nothing' : 'has no consumers';
+  const state = backlog ? `up to ${about(usualMs)} behind` : stop;
   if (periodMs % DAY !== 0) return `usually ${state} for ${about(lastsMs)}, every ${about(periodMs)}`;
-  const end = kind === 'backlog' ? start + lastsMs : episodes[0].resumedAt;
+  const end = start + lastsMs;
   const at = (time: number): string => (periodMs === HABIT.weekMs ? `${weekday.format(time)} ` : '') + clock(time);
   const every = periodMs === DAY || periodMs === HABIT.weekMs ? '' : `, every ${plural(periodMs / DAY, 'day')}`;
+  if (!backlog && periodMs - lastsMs < HABIT.longRunMs) return `usually runs at ${at(end)}${every}`;
   return `usually ${state} from ${at(start).replace(' UTC', '')} to ${at(end)}${every}`;
 }
 

@@ -2,10 +2,10 @@
 
 import { isDone, type Ledger } from '../../model/ledger';
 import { DAY } from '../../model/time';
+import type { Condition } from '../condition';
 import type { Episode, GroupFacts, GroupPast, OpenEpisode } from '../history';
-import type { GroupSample, Row } from '../partitions';
-import { BASELINE, EVIDENCE, GROWTH, HABIT, PATIENCE } from '../thresholds';
-import type { Condition } from '../view';
+import type { GroupSample, Row } from '../row';
+import { BASELINE, GROWTH, HABIT, PATIENCE } from '../thresholds';
 import { expectationOf } from './expectation';
 import { isLike } from './schedules';
 
@@ -42,12 +42,6 @@ export function followEpisodes(subject: GroupSample, seen: Observed): Pick<Group
   return { episode, episodes: episodes?.length ? episodes : undefined };
 }
 
-/** The longest that commits have stood still and gone on by themselves, short of the timeout of a cold start. */
-export function longestHiccup({ episodes = [] }: GroupPast, windowMs: number): number {
-  const pauses = episodes.map(({ start, resumedAt }) => resumedAt - start);
-  return Math.max(0, ...pauses.filter((ms) => ms <= (EVIDENCE.stallWindows + EVIDENCE.recoveryWindows) * windowMs));
-}
-
 /** Undefined while the group is on time. */
 function kindNow(
   { sample, timing, past }: GroupSample,
@@ -74,9 +68,11 @@ function begun({ sample, service, past }: GroupSample, seen: Observed, kind: Epi
   const stopped = kind === 'off' || kind === 'idle';
   const arrivedAt = now - condition.oldestMs;
   const start = wholeSeconds(rewound ? now : kind === 'off' ? (facts.emptySince ?? now) : arrivedAt);
+  // An autoscaler asks for tasks as soon as a record arrives, and they may take minutes to join.
+  const wasAtZero = past?.points.some(({ time, tasks }) => tasks === 0 && time >= (facts.emptySince ?? now));
   const found = !rewound && arrivedAt < (past?.watchedSince ?? now);
   return {
-    kind: stopped && service?.desired ? undefined : kind,
+    kind: stopped && service?.desired && !wasAtZero ? undefined : kind,
     start,
     resumedAt: kind === 'backlog' ? start : undefined,
     peakMs: 0,
@@ -127,16 +123,18 @@ function endOf(
   // A job that runs every few minutes is known by its commit interval, and is not worth a write each time.
   if (kind === 'off' && timing.commitInterval > 0 && peakMs < timing.window) return undefined;
   const episode = { kind, start, resumedAt, end, peakMs, usualMs: 0 };
-  if (wasHelped(episode, seen.ledger, rule.timeouts.startMs + timing.commitInterval)) return undefined;
+  const helped = wasHelped(episode, seen.ledger, rule.timeouts.startMs + timing.commitInterval);
+  if (helped && (kind !== 'backlog' || peakMs <= rule.maxTimeLagMs)) return undefined;
+  const learned = helped ? 'scaled' : kind;
 
   const expected = expectationOf(open, earlier, rule);
   const last = expected?.schedule.episodes[0];
-  if (!expected || !last || !isLike(last.peakMs, peakMs)) return episode;
+  if (!expected || !last || !isLike(last.peakMs, peakMs)) return { ...episode, kind: learned };
   // People have been paged for it twice, and it has stopped growing.
   const settled = Math.min(peakMs, last.peakMs) > expected.limitMs && peakMs <= HABIT.steadyRatio * last.peakMs;
   const usualMs = settled ? Math.max(peakMs, last.peakMs) : expected.schedule.usualMs;
   // A quiet night may be `idle` once and `off` the next time.
-  return { ...episode, kind: expected.schedule.kind, usualMs };
+  return { ...episode, kind: kind === 'idle' ? expected.schedule.kind : learned, usualMs };
 }
 
 /** A restart helped if commits moved soon after it. Anything else helped a backlog, unless it was put back as useless. */

@@ -5,7 +5,16 @@ import { DAY } from '../../model/time';
 import type { Episode, OpenEpisode } from '../history';
 import { BACKSTOP, EVIDENCE, HABIT, PATIENCE } from '../thresholds';
 import { clocksWentBack } from './clock-change';
-import { isClockChange, isConfirmed, isOnTime, type Schedule, schedulesOf, toleranceOf } from './schedules';
+import {
+  isClockChange,
+  isConfirmed,
+  isOnTime,
+  mostMissed,
+  offsetFrom,
+  type Schedule,
+  schedulesOf,
+  toleranceOf,
+} from './schedules';
 
 export interface Expectation {
   readonly schedule: Schedule;
@@ -33,7 +42,9 @@ export function expectationOf(
 export function isCurrent(schedule: Schedule, now: number): boolean {
   const { periodMs, episodes } = schedule;
   if (!isConfirmed(schedule)) return false;
-  return periodMs === 0 || Math.round((now - episodes[0].resumedAt) / periodMs) <= HABIT.missedPeriods;
+  return (
+    periodMs === 0 || Math.round((now - episodes[0].resumedAt) / periodMs) <= mostMissed(periodMs, episodes.length)
+  );
 }
 
 export function longest({ episodes }: Schedule, measure: (episode: Episode) => number): number {
@@ -42,7 +53,11 @@ export function longest({ episodes }: Schedule, measure: (episode: Episode) => n
 
 /** The first record of a quiet night may arrive before the consumers leave, or after. */
 function sameKind({ kind }: Schedule, episode: OpenEpisode): boolean {
-  return kind === episode.kind || (kind === 'off' && episode.kind === 'idle');
+  return (
+    kind === episode.kind ||
+    (kind === 'off' && episode.kind === 'idle') ||
+    (kind === 'scaled' && episode.kind === 'backlog')
+  );
 }
 
 function limitOf({ usualMs, periodMs }: Schedule, { windowMs, maxTimeLagMs }: Rule): number {
@@ -51,15 +66,19 @@ function limitOf({ usualMs, periodMs }: Schedule, { windowMs, maxTimeLagMs }: Ru
   return periodMs === 0 ? Math.min(limitMs, BACKSTOP.lateRatio * maxTimeLagMs) : limitMs;
 }
 
-function deadlineOf(schedule: Schedule, { start, resumedAt }: OpenEpisode, rule: Rule): number | undefined {
-  const { kind, periodMs, episodes } = schedule;
-  const [last] = episodes;
+function deadlineOf(schedule: Schedule, { kind, start, resumedAt }: OpenEpisode, rule: Rule): number | undefined {
+  const { periodMs, episodes, typical } = schedule;
   const drainMs = HABIT.lengthRatio * longest(schedule, (one) => one.end - one.resumedAt) + rule.windowMs;
-  if (periodMs === 0) return (resumedAt ?? start + limitOf(schedule, rule)) + (resumedAt ? drainMs : 0);
-  const periods = (kind === 'backlog' ? Math.round : Math.ceil)((start - last.resumedAt) / periodMs);
-  if (periods < 1 || periods > (isConfirmed(schedule) ? HABIT.missedPeriods : 1)) return undefined;
-  const due = last.resumedAt + periods * periodMs;
-  if (kind === 'backlog') return isOnTime(start - due, periodMs) ? start + drainMs : undefined;
+  if (periodMs === 0) return resumedAt === undefined ? start + limitOf(schedule, rule) : resumedAt + drainMs;
+  const periods = (kind === 'backlog' ? Math.round : Math.ceil)((start - typical.resumedAt) / periodMs);
+  const due = typical.resumedAt + periods * periodMs;
+  const sinceLast = Math.round((due - episodes[0].resumedAt) / periodMs);
+  if (sinceLast < 1 || sinceLast > (isConfirmed(schedule) ? mostMissed(periodMs, episodes.length) : 1))
+    return undefined;
+  if (kind === 'backlog') {
+    const offsets = [start - due, start - episodes[0].resumedAt - sinceLast * periodMs];
+    return offsets.some((offMs) => isOnTime(offMs, periodMs)) ? start + drainMs : undefined;
+  }
 
   const stopMs = longest(schedule, (one) => one.resumedAt - one.start);
   const earlyMs = due - start - stopMs;
@@ -69,18 +88,17 @@ function deadlineOf(schedule: Schedule, { start, resumedAt }: OpenEpisode, rule:
     EVIDENCE.pastDeclaredWindows * rule.windowMs,
     Math.min(PATIENCE.jobGraceShare * stopMs, rule.windowMs),
   );
-  const later =
-    periodMs % DAY === 0 &&
-    (isClockChange(start - last.start - periods * periodMs, periodMs) || clocksWentBack(last.resumedAt, due));
+  // A job that a person started an hour late also ends an hour late, which is no change of the clocks.
+  const onTime = Math.abs(offsetFrom(typical, episodes[0], periodMs)) <= toleranceOf(periodMs);
+  const shifted = isClockChange(start - typical.start - periods * periodMs, periodMs);
+  const evening = shifted && (onTime || periodMs - stopMs > HABIT.longRunMs);
+  const later = periodMs % DAY === 0 && (evening || clocksWentBack(typical.resumedAt, due));
   return due + latestStart(schedule) + graceMs + (later ? HABIT.clockChangeMs : 0);
 }
 
-/** How much later in the period than the last time it has ever started. */
-function latestStart(schedule: Schedule): number {
-  const { periodMs, episodes } = schedule;
-  return longest(schedule, ({ resumedAt }) => {
-    const gapMs = resumedAt - episodes[0].resumedAt;
-    const offMs = gapMs - Math.round(gapMs / periodMs) * periodMs;
-    return offMs <= toleranceOf(periodMs) ? offMs : 0;
-  });
+/** How much later in the period than is typical it may start. Among several, the latest may have been a person's repair. */
+function latestStart({ periodMs, episodes, typical }: Schedule): number {
+  const offsets = episodes.map((episode) => offsetFrom(typical, episode, periodMs)).sort((a, b) => b - a);
+  const usual = offsets.slice(episodes.length >= HABIT.sureRun ? 1 : 0);
+  return Math.max(0, usual.find((offMs) => offMs <= toleranceOf(periodMs)) ?? 0);
 }

@@ -1,6 +1,6 @@
 // Finds the episodes that recur at a steady period and a like size. Periods come from the episodes themselves.
 
-import { DAY } from '../../model/time';
+import { DAY, MINUTE } from '../../model/time';
 import type { Episode } from '../history';
 import { EPISODE_KINDS } from '../history';
 import { HABIT } from '../thresholds';
@@ -11,6 +11,8 @@ export interface Schedule {
   readonly periodMs: number;
   /** Newest first, and at least two. */
   readonly episodes: readonly [Episode, ...Episode[]];
+  /** The one of the last three whose time is in the middle, so that one late run does not move the schedule. */
+  readonly typical: Episode;
   /** The age that its records usually reach. */
   readonly usualMs: number;
 }
@@ -45,6 +47,17 @@ export function isOnTime(offMs: number, periodMs: number): boolean {
 
 export function isClockChange(offMs: number, periodMs: number): boolean {
   return periodMs % DAY === 0 && Math.abs(offMs - HABIT.clockChangeMs) <= HABIT.clockChangeSlackMs;
+}
+
+/** How many periods may pass with no episode. A job may run on the hour in working hours alone. */
+export function mostMissed(periodMs: number, episodes: number): number {
+  return Math.max(HABIT.missedPeriods, episodes >= HABIT.sureRun ? HABIT.missedMs / periodMs : 0);
+}
+
+/** How much later in the period `episode` resumed than `other` did. */
+export function offsetFrom(other: Episode, episode: Episode, periodMs: number): number {
+  const gapMs = episode.resumedAt - other.resumedAt;
+  return gapMs - Math.round(gapMs / periodMs) * periodMs;
 }
 
 export function isLike(one: number, other: number): boolean {
@@ -112,25 +125,30 @@ function chainOf(newest: Episode, earlier: readonly Episode[], firstGuessMs: num
   for (const episode of earlier) {
     const gapMs = last.resumedAt - episode.resumedAt;
     const steps = Math.round(gapMs / periodMs);
-    if (steps > HABIT.missedPeriods) break;
+    if (steps > mostMissed(periodMs, longestRun)) break;
     if (steps < 1 || !isOnTime(gapMs - steps * periodMs, periodMs) || !isLike(episode.peakMs, last.peakMs)) continue;
     episodes.push(episode);
     [last, periods, run] = [episode, periods + steps, steps === 1 ? run + 1 : 1];
     longestRun = Math.max(longestRun, run);
     if (firstGuessMs % DAY !== 0) periodMs = (newest.resumedAt - episode.resumedAt) / periods;
   }
-  return { episodes, periodMs, periods, run: longestRun };
+  // Schedulers count in minutes.
+  return { episodes, periodMs: Math.round(periodMs / MINUTE) * MINUTE || periodMs, periods, run: longestRun };
 }
 
 /** A period that is not the calendar's counts only if little else has happened. */
 function isHabit({ episodes, periods, run }: Chain, periodMs: number, all: readonly Episode[]): boolean {
+  if (run >= HABIT.sureRun) return true;
   if (run === 1 || episodes.length <= HABIT.share * periods) return false;
-  if (periodMs === DAY || periodMs === HABIT.weekMs || run >= HABIT.sureRun) return true;
+  if (periodMs === DAY || periodMs === HABIT.weekMs) return true;
   return episodes.length > HABIT.share * all.filter(({ peakMs }) => isLike(peakMs, episodes[0].peakMs)).length;
 }
 
 function scheduleOf(periodMs: number, episodes: Schedule['episodes']): Schedule {
   const [{ kind, usualMs }] = episodes;
   const largest = Math.max(...episodes.map(({ peakMs }) => peakMs));
-  return { kind, periodMs, episodes, usualMs: Math.min(usualMs || largest, largest) };
+  const phase = (episode: Episode): number => (periodMs ? offsetFrom(episodes[0], episode, periodMs) : 0);
+  const recent = episodes.slice(0, HABIT.confirmedEpisodes).sort((a, b) => phase(a) - phase(b));
+  const typical = recent[(recent.length - 1) >> 1] ?? episodes[0];
+  return { kind, periodMs, episodes, typical, usualMs: Math.min(usualMs || largest, largest) };
 }

@@ -2,26 +2,10 @@
 
 import { MARKER } from '../../model/lag';
 import type { TopicHabits } from '../history';
-import { type GroupSample, hasMoved, type Position, type Row } from '../partitions';
+import { type GroupSample, hasMoved, type Position, type Row } from '../row';
 import { HABIT, PATIENCE } from '../thresholds';
 import { allowedDelay, learnDelay } from './delay';
 import { usualWait, type Waits, withCommit } from './waits';
-
-export interface Usual {
-  /** `sureAgeMs` beyond any deliberate delay. */
-  readonly dueAgeMs: number;
-  readonly delayMs: number;
-  /** How long the commit has stood still with records due. */
-  readonly waitedMs: number;
-  readonly waits: Waits;
-  readonly usualWaitMs: number;
-  /** The time between its commits: its own, or the group's if that is longer. */
-  readonly intervalMs: number;
-  /** The age that records reach when all is well. */
-  readonly allowedMs: number;
-  /** All that is unread came at once, on a topic whose consumers stop short of the end. */
-  readonly mayBeAborted: boolean;
-}
 
 export function learnTopic(
   subject: GroupSample,

@@ -1,6 +1,6 @@
 import type { Diagnosis } from '../../model/config';
 import { plural } from '../../wording/figures';
-import type { Row } from '../partitions';
+import type { Row } from '../row';
 import type { View } from '../view';
 
 /** What one rule concludes. */

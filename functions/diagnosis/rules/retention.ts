@@ -2,7 +2,7 @@
 
 import { MARKER } from '../../model/lag';
 import type { OffsetRange } from '../../model/snapshot';
-import type { GroupSample, Row } from '../partitions';
+import type { GroupSample, Row } from '../row';
 import { RETENTION } from '../thresholds';
 import type { View } from '../view';
 

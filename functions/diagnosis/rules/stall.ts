@@ -1,9 +1,10 @@
 // Why commits stand still. The rules are tried in order, those that clear the consumers' code first.
 
 import { clock, count, duration, plural } from '../../wording/figures';
-import { isRebalancing, type Row } from '../partitions';
+import { isHeldBack } from '../condition';
+import { isRebalancing, type Row } from '../row';
 import { BASELINE, STALL } from '../thresholds';
-import { isHeldBack, type View } from '../view';
+import type { View } from '../view';
 import type { DiagnosisRule } from './finding';
 import { type Finding, firstFinding, naming } from './finding';
 

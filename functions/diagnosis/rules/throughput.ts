@@ -5,9 +5,9 @@ import { count, duration, plural, rate } from '../../wording/figures';
 import { assignmentOf } from '../assignment';
 import { usualInput } from '../baseline';
 import { median } from '../growth';
-import { mayBeDelayed } from '../habits/delay';
-import type { Row } from '../partitions';
+import { mayBeDelayed } from '../habits/suspected-delay';
 import { isDraining, total } from '../rates';
+import type { Row } from '../row';
 import { THROUGHPUT } from '../thresholds';
 import type { View } from '../view';
 import type { DiagnosisRule } from './finding';
@@ -23,11 +23,13 @@ const RULES: readonly DiagnosisRule<Cause, Backlog>[] = [slowed, hotPartition, p
 
 /** For a group with partitions behind. Undefined while its rates cannot say. */
 export function throughput(view: View): Finding | undefined {
-  const { behind, rates, rule, lateMs, trend, present, waveMs } = view;
+  const { behind, rates, rule, lateMs, trend, present, waveMs, timing } = view;
   const input = total(behind, (row) => row.log.input(rates.from));
   const output = total(behind, view.output);
   if (input === null || output === null || rates.input === null || rates.output === null) return undefined;
 
+  // A partition of which nothing is read is not slow. Whether it is stuck will show.
+  if (output === 0 && behind.every((row) => row.intervalMs > timing.leastRateSpan)) return undefined;
   if (mayBeDelayed(view)) {
     const summary = `Records are read when they are about ${duration(view.oldestMs / 1000)} old, however many arrive. That may be a deliberate delay.`;
     return { diagnosis: 'behind', summary, serious: lateMs > rule.maxTimeLagMs && trend.slope !== null, rows: behind };
