@@ -65,7 +65,7 @@ export function remember(
         mixed: leapt || (past !== undefined && now - past.readAt > timing.window && past.episode?.kind !== 'off'),
       })
     : { episode: undefined, episodes: past?.episodes };
-  const restarted = resumed(rows, known) || (episode && past?.episode && episode.resumedAt !== past.episode.resumedAt);
+  const restarted = resumed(rows, known) || (past?.episode && !past.episode.resumedAt && episode?.resumedAt);
   const steadySince = interrupted || disturbed || rewound || leapt || restarted ? now : past.steadySince;
 
   const present: GroupPast = {

@@ -28,20 +28,25 @@ export function personNeeded(
   view: GroupView,
   status: GroupStatus,
   rule: Rule,
-  { id }: Incident,
+  { id, beganAt }: Incident,
   told: ReadonlyMap<string, number>,
 ): Fact[] {
   const cause = causeOf(status);
-  const fault = !PASSING.includes(cause) && !RECOVERING.includes(cause);
+  // If more tasks did not help, the limit is elsewhere.
+  const useless = view.actions.some(({ plan, startedAt }) => startedAt >= beganAt && 'helped' in plan && !plan.helped);
+  const standstill = !PASSING.includes(cause) && !RECOVERING.includes(cause) && cause !== 'slowed';
+  const slowed = cause === 'slowed' || (useless && PASSING.includes(cause));
+  const fault = standstill || slowed;
   const [key, faultKey] = [`${id}:needed:${fault ? 'fault' : 'backlog'}`, `${id}:needed:fault`];
   if (told.has(faultKey)) return [];
   const lateMs = (status.lateSeconds ?? status.timeLagSeconds ?? 0) * 1000;
   const page = (why: string): Fact[] => [{ key, urgency: 'page', headline: `${HEADLINES[status.diagnosis]}${why}` }];
   const overCeiling = rule.ceiling !== undefined && (status.lag ?? 0n) > rule.ceiling.lag;
-  const worthMs = (cause === 'slowed' ? SLOWED_WORTH_WAKING : WORTH_WAKING) * rule.maxTimeLagMs;
-  const standstill = fault && cause !== 'slowed';
+  const worthMs = (slowed ? SLOWED_WORTH_WAKING : WORTH_WAKING) * rule.maxTimeLagMs;
   const pressing = standstill || overCeiling || (!RECOVERING.includes(cause) && lateMs > worthMs);
-  if (pressing && !status.carriedOver && !isInHand(rule, view.decision)) return page('');
+  const lastResort =
+    useless && Object.entries(rule.actions).every(([type, on]) => !on || type === 'scale' || type === 'restart');
+  if (pressing && (lastResort || (!status.carriedOver && !isInHand(rule, view.decision)))) return page('');
   const nearlyOver = (status.secondsToDrain ?? Number.POSITIVE_INFINITY) * 1000 < (1 - WORTH_WAKING) * rule.windowMs;
   const { decision, actions, now } = view;
   const acting =

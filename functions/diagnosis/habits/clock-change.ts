@@ -12,10 +12,11 @@ const ZONES = [
 
 let formats: Intl.DateTimeFormat[] | undefined;
 
-/** Whether a job that runs by local time may now run an hour later in UTC. */
-export function clocksWentBack(from: number, to: number): boolean {
+/** Hours by which a job that runs by local time may now run later in UTC. Where clocks went both ways, the later. */
+export function clockChange(from: number, to: number): number {
   formats ??= ZONES.map((timeZone) => new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'shortOffset' }));
-  return formats.some((format) => hoursAhead(format, to) < hoursAhead(format, from));
+  const changes = formats.map((format) => hoursAhead(format, from) - hoursAhead(format, to));
+  return Math.max(...changes) || Math.min(...changes);
 }
 
 function hoursAhead(format: Intl.DateTimeFormat, time: number): number {

@@ -92,6 +92,9 @@ function continued(subject: GroupSample, seen: Observed, episode: OpenEpisode, k
   const stalledAgain = episode.resumedAt !== undefined && condition.stuck.length > 0;
   // Hung consumers leave their group.
   const left = episode.kind === 'paused' && kind === 'off';
+  const down = subject.past?.points.every(
+    ({ time, tasks, members }) => now - time > subject.timing.window || (tasks && !members),
+  );
   const { crest } = episode;
   const lag = condition.point.floor;
   const wave = lag > crest.lag && crest.dipped;
@@ -99,7 +102,14 @@ function continued(subject: GroupSample, seen: Observed, episode: OpenEpisode, k
     ...episode,
     resumedAt,
     peakMs: Math.max(episode.peakMs, wholeSeconds(condition.oldestMs)),
-    mixed: episode.mixed || seen.mixed || rewound || stalledAgain || left || undefined,
+    mixed:
+      episode.mixed ||
+      seen.mixed ||
+      rewound ||
+      stalledAgain ||
+      left ||
+      (down && subject.service?.running === 0) ||
+      undefined,
     rewinds: episode.rewinds + Number(rewound),
     crest:
       lag > crest.lag

@@ -4,7 +4,7 @@ import type { Rule } from '../../model/config';
 import { DAY } from '../../model/time';
 import type { Episode, OpenEpisode } from '../history';
 import { BACKSTOP, EVIDENCE, HABIT, PATIENCE } from '../thresholds';
-import { clocksWentBack } from './clock-change';
+import { clockChange } from './clock-change';
 import {
   isClockChange,
   isConfirmed,
@@ -92,7 +92,7 @@ function deadlineOf(schedule: Schedule, { kind, start, resumedAt }: OpenEpisode,
   const onTime = Math.abs(offsetFrom(typical, episodes[0], periodMs)) <= toleranceOf(periodMs);
   const shifted = isClockChange(start - typical.start - periods * periodMs, periodMs);
   const evening = shifted && (onTime || periodMs - stopMs > HABIT.longRunMs);
-  const later = periodMs % DAY === 0 && (evening || clocksWentBack(typical.resumedAt, due));
+  const later = periodMs % DAY === 0 && (evening || clockChange(typical.resumedAt, due) > 0);
   return due + latestStart(schedule) + graceMs + (later ? HABIT.clockChangeMs : 0);
 }
 

@@ -4,6 +4,7 @@ import { DAY, MINUTE } from '../../model/time';
 import type { Episode } from '../history';
 import { EPISODE_KINDS } from '../history';
 import { HABIT } from '../thresholds';
+import { clockChange } from './clock-change';
 
 export interface Schedule {
   readonly kind: Episode['kind'];
@@ -128,7 +129,10 @@ function chainOf(newest: Episode, earlier: readonly Episode[], firstGuessMs: num
     if (steps > mostMissed(periodMs, longestRun)) break;
     if (steps < 1 || !isOnTime(gapMs - steps * periodMs, periodMs) || !isLike(episode.peakMs, last.peakMs)) continue;
     episodes.push(episode);
-    [last, periods, run] = [episode, periods + steps, steps === 1 ? run + 1 : 1];
+    // An hour is also about how long a repair takes.
+    const moved = Math.abs(gapMs - steps * periodMs) > toleranceOf(periodMs);
+    const inRow = steps === 1 && (!moved || clockChange(episode.resumedAt, last.resumedAt) !== 0);
+    [last, periods, run] = [episode, periods + steps, inRow ? run + 1 : 1];
     longestRun = Math.max(longestRun, run);
     if (firstGuessMs % DAY !== 0) periodMs = (newest.resumedAt - episode.resumedAt) / periods;
   }
@@ -141,7 +145,9 @@ function isHabit({ episodes, periods, run }: Chain, periodMs: number, all: reado
   if (run >= HABIT.sureRun) return true;
   if (run === 1 || episodes.length <= HABIT.share * periods) return false;
   if (periodMs === DAY || periodMs === HABIT.weekMs) return true;
-  return episodes.length > HABIT.share * all.filter(({ peakMs }) => isLike(peakMs, episodes[0].peakMs)).length;
+  const like = all.filter(({ peakMs }) => isLike(peakMs, episodes[0].peakMs));
+  const latest = episodes.every((episode, index) => like[index] === episode);
+  return (latest || episodes.length >= HABIT.confirmedEpisodes) && episodes.length > HABIT.share * like.length;
 }
 
 function scheduleOf(periodMs: number, episodes: Schedule['episodes']): Schedule {

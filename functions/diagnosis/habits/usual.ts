@@ -40,8 +40,10 @@ export function withHabits(subject: GroupSample, position: Position, before: Wai
   const intervalMs = Math.max(timing.shortInterval, rule.commitEveryMs ?? 0, usualWaitMs);
   const mayBeAborted = !habits.reachesEnd && position.movedAt < now && cameAtOnce(subject, position);
   const markers = mayBeAborted && position.unread <= PATIENCE.markerOffsets;
-  const dueAgeMs = markers ? 0 : Math.max(0, position.sureAgeMs - delayMs);
-  const queueMs = habits.singly && !rule.maxTimeLagWritten ? HABIT.queueRecords * usualWaitMs : 0;
+  const longRecords = habits.singly && usualWaitMs > PATIENCE.shortestWindows * timing.window;
+  const ageMs = longRecords && habits.reachesEnd ? firstAge(now, position) : position.sureAgeMs;
+  const dueAgeMs = markers ? 0 : Math.max(0, ageMs - delayMs);
+  const queueMs = longRecords && !rule.maxTimeLagWritten ? HABIT.queueRecords * usualWaitMs : 0;
   // A spread would give each row a hidden class of its own.
   return Object.assign(position, {
     dueAgeMs,
@@ -65,6 +67,11 @@ function waitFor({ sample, past }: GroupSample, position: Position, delayMs: num
   if (first >= log.endAt(readAt)) return 0;
   const since = Math.max(previousMovedAt, (log.arrival(first).time ?? 0) + delayMs);
   return since < readAt ? Math.min(sample.now, readAt + sample.sampleEveryMs) - since : 0;
+}
+
+/** Where commits step by one and reach the end, there are no markers, and a lag of one is a record. */
+function firstAge(now: number, { log, lag }: Position): number {
+  return lag > 0n ? now - (log.arrival(log.offsets.end - lag).time ?? now) : 0;
 }
 
 function isOneRecordOn({ committed, previous }: Position): boolean {
