@@ -125,8 +125,10 @@ export const stories = {
   // Each record is minutes of work, such as a video to transcode.
   'long-jobs': {
     build(world) {
-      const [tasks, load, work] = [5, 0.3, world.rng.pick([5, 9]) * MINUTE];
-      const scene = service(world, { tasks, partitions: tasks, rate: (tasks * load) / work, load, deploys: false });
+      const [tasks, load, work] = [8, 0.3, world.rng.pick([5, 9]) * MINUTE];
+      // Records must keep coming at night: one alone on a partition cannot be told from a transaction marker.
+      const input = { rate: (tasks * load) / work, shape: { swing: 0.25 } };
+      const scene = service(world, { tasks, partitions: tasks, ...input, load, deploys: false });
       scene.maxPollInterval = 25 * MINUTE;
       return { mode: 'auto', scene, faults: OUTAGES, within: HOUR, usual: () => 6 * work };
     },
