@@ -60,8 +60,6 @@ function takingTurns({ stuck, behind, present, now, timing }: View): boolean {
 function justRebalancing({ group, present, now, timing }: View): boolean {
   // A loop's group is empty for a moment between rounds.
   if (present.emptySince === now && (present.joinedAt ?? 0) >= (present.suspect?.since ?? now)) return true;
-  // A loop takes two samples to show, and they count from the end of a deployment.
-  if (present.joinedAt === now && now - present.steadySince < timing.suspicion && present.suspect) return true;
   if (!isRebalancing(group)) return false;
   return present.points.some((point) => !point.rebalancing && now - point.time < timing.suspicion);
 }

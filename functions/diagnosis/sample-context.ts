@@ -10,7 +10,7 @@ export interface SampleContext {
   readonly sampleEveryMs: number;
   /** By topic, indexed by partition number. */
   readonly logs: ReadonlyMap<string, readonly (PartitionLog | Unreadable)[]>;
-  /** The time of the sample before the one taken at `time`, or `time` itself if either is not kept. */
+  /** The time of the sample before the one taken at `time`, or an interval earlier if either is not kept. */
   sampleBefore(time: number): number;
   /** Where a log that has been deleted or recreated since the last sample ended then. Undefined for any other. */
   lastEnd(topic: string, partition: number): bigint | undefined;
@@ -36,7 +36,7 @@ export function sampleContextOf(
   }
   const sampleBefore = (time: number): number => {
     const index = ends.frames.findLastIndex((frame) => frame.time <= time);
-    return (ends.frames[index]?.time === time && ends.frames[index - 1]?.time) || time;
+    return (ends.frames[index]?.time === time && ends.frames[index - 1]?.time) || time - sampleEveryMs;
   };
   const lastEnd = (topic: string, partition: number): bigint | undefined => {
     const column = before.topics.get(topic)?.columns[partition];

@@ -1,4 +1,4 @@
-// Rates are noisy, and a cause must not flap. In an incident, one cause of falling behind gives way to another only on
+// Rates are noisy, and a cause must not flap. In an incident, one cause gives way to another only on
 // more than a sample's evidence.
 
 import type { Diagnosis } from '../model/config';
@@ -14,7 +14,16 @@ const TOO_SLOW: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit
 export function isWobble(view: View, finding: Finding | undefined, last: Verdict | undefined): boolean {
   const { present, now, timing, rates } = view;
   const cause = last?.cause ?? last?.diagnosis;
-  if (!last?.incident || !finding || !cause || finding.diagnosis === cause || !TOO_SLOW.includes(cause)) return false;
+  if (!last?.incident || !finding || !cause || finding.diagnosis === cause) return false;
+  // A loop takes two samples to show again after a deployment.
+  if (cause === 'rebalance-loop' && finding.diagnosis === 'stalled')
+    return now - (present.joinedAt ?? 0) < timing.suspicion;
+  if (!TOO_SLOW.includes(cause)) return false;
+  // A member that has just hung spreads the backlog over more partitions, as a shortage of members would.
+  const stopping = finding.rows.some(
+    (row) => row.intervalMs === 0 && row.movedAt < now && row.waitedMs < timing.suspicion,
+  );
+  if (stopping && finding.diagnosis === 'overloaded' && cause !== 'behind') return true;
   // After an action or a deployment, anything may have changed.
   if (present.steadySince >= last.since) return false;
   if (finding.diagnosis === 'catching-up') {

@@ -82,6 +82,7 @@ export const HABIT = {
   levelInputRatio: 1.15, // Input must vary meanwhile, which would move the age of a backlog.
   levelSlackSamples: 1.25, // A commit is seen up to a sample after it was made.
   sparseRecords: 10, // To a partition between two samples. Tuned.
+  suspectedSlackSamples: 2.5, // How far apart the ages of such a time may be: either may be a late sample off.
   suspectedWindows: 0.3, // For this long a level age may be a delay although input has not varied.
 } as const;
 

@@ -10,7 +10,7 @@ type Kind = 'transient' | 'permanent' | 'decision' | 'result';
  * `expected`: a wait that is never paged, since it ends at a known time, is someone's doing or has an alarm of its own.
  * `routine`: a wait that follows every action, and so explains nothing in a post-mortem.
  * `no-commit`: one commit, or one line of the rule, ends it.
- * `shared`: it is about the target or the evidence, and so stands in the way of several actions alike.
+ * `shared`: it is about the target, and so stands in the way of several actions alike.
  */
 type Trait = 'expected' | 'routine' | 'no-commit' | 'shared';
 
@@ -34,6 +34,7 @@ export const REASONS = {
   'just-tried': ['transient', 'The same action failed less than a minute ago.', 'expected'],
   'manual-mode': ['transient', 'The rule went into `manual` mode while an automatic action ran.'],
   measuring: ['transient', "The group's rates are not steady enough to act on.", 'expected', 'routine'],
+  'no-commit-history': ['transient', 'The stuck partitions have not been seen to be committed more often than now.'],
   'observe-mode': ['transient', 'The rule only observes, so the plan is shown and not carried out.'],
   'partial-data': ['transient', 'Part of the group, or another group on its target, cannot be read.'],
   paused: ['transient', 'Someone has paused automation.', 'expected'],
@@ -68,11 +69,6 @@ export const REASONS = {
   'gentler-first': ['permanent', 'Only a missing commit blocks an action that would keep the records.'],
   'max-tasks': ['permanent', 'The target runs `maxTasks` tasks, or its own maximum.'],
   'no-backlog': ['permanent', 'No reorder-tolerant partition has a backlog.'],
-  'no-commit-history': [
-    'permanent',
-    'The stuck partitions have not been seen to be committed more often, so they may not be stuck.',
-    'shared',
-  ],
   'no-even-split': ['permanent', 'No permitted task count would take a partition from the busiest member.'],
   'may-be-delayed': ['transient', 'Records are read at one age, which may be a deliberate delay.', 'expected'],
   'no-members': ['permanent', 'The group shows no members, so more tasks would get no partitions.'],

@@ -21,7 +21,7 @@ const TOO_LATE_FOR_A_RESTART = 1.8;
 const PASSING: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition'];
 const RECOVERING: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
 /** Waits that no action will end. */
-const UNATTENDED: readonly ReasonCode[] = ['paused', 'partial-data', 'target-unreadable'];
+const UNATTENDED: readonly ReasonCode[] = ['paused', 'no-commit-history', 'partial-data', 'target-unreadable'];
 
 /** A backlog wakes someone once, and so does a fault, which is news to someone who was woken for a backlog. */
 export function personNeeded(

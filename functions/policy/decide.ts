@@ -99,9 +99,6 @@ const NOTHING_LEFT: Reason = { reason: 'nothing-left', sentence: 'None of the en
 
 /** `degrade` needs no commit, and must not shed events only because the action that would have kept them does. */
 function gentlerFirst(action: ActionType, passedOver: Decision['passedOver']): Reason | undefined {
-  // Doubt about a stall is no reason to do something harsher about it.
-  const doubt = passedOver.find(({ reason }) => reason === 'no-commit-history');
-  if (doubt && action !== 'scale') return { reason: doubt.reason, sentence: doubt.sentence };
   const blocked = action === 'degrade' ? passedOver.find((passed) => hasTrait(passed, 'no-commit')) : undefined;
   return (
     blocked && { reason: 'gentler-first', sentence: `Only a missing commit stands in the way of ${blocked.action}.` }

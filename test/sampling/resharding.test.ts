@@ -41,6 +41,7 @@ test.each([
     for (const [group, { past }] of (await loadShardState(estate.table, manifest)).history.groups) {
       expect([group, past.rewoundAt]).toEqual([group, undefined]);
       expect(past.watchedSince).toBeLessThan(START + MINUTE);
+      expect([group, past.points.some(({ troubled }) => troubled)]).toEqual([group, group.startsWith('hung')]);
     }
   }
 });

@@ -21,8 +21,8 @@ const METRICS_PER_REQUEST = 1000;
 /** One round of one shard. docs/cost.md says where each figure comes from. */
 const ROUND = {
   seconds: { fixed: 0.5, perOffset: 0.00001 },
-  writeUnits: { fixed: 10, perGroup: 0.43 },
-  readUnits: { fixed: 8, perGroup: 0.1 },
+  writeUnits: { fixed: 10, perGroup: 0.27 },
+  readUnits: { fixed: 8, perGroup: 0.065 },
   logBytes: 1000,
 };
 

@@ -89,9 +89,8 @@ function deadlineOf(schedule: Schedule, { kind, start, resumedAt }: OpenEpisode,
     Math.min(PATIENCE.jobGraceShare * stopMs, rule.windowMs),
   );
   // A job that a person started an hour late also ends an hour late, which is no change of the clocks.
-  const onTime = Math.abs(offsetFrom(typical, episodes[0], periodMs)) <= toleranceOf(periodMs);
   const shifted = isClockChange(start - typical.start - periods * periodMs, periodMs);
-  const evening = shifted && (onTime || periodMs - stopMs > HABIT.longRunMs);
+  const evening = shifted && periodMs - stopMs > HABIT.longRunMs;
   const later = periodMs % DAY === 0 && (evening || clockChange(typical.resumedAt, due) > 0);
   return due + latestStart(schedule) + graceMs + (later ? HABIT.clockChangeMs : 0);
 }

@@ -12,5 +12,5 @@ export function mayBeDelayed({ behind, cursors, now, timing, rule, present, samp
   if (rule.habits === false || behind.length === 0 || !behind.every(isSuspect)) return false;
   const from = Math.max(present.steadySince, now - timing.window);
   const ages = present.points.filter(({ time }) => time >= from).map(({ floorAgeMs }) => floorAgeMs);
-  return Math.max(...ages) - Math.min(...ages) <= HABIT.levelSlackSamples * sample.sampleEveryMs;
+  return Math.max(...ages) - Math.min(...ages) <= HABIT.suspectedSlackSamples * sample.sampleEveryMs;
 }

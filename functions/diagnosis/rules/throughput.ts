@@ -53,7 +53,7 @@ export function throughput(view: View): Finding | undefined {
   // Nobody reads a partition while it changes hands, as when restarted tasks are slow to join.
   if (cause.diagnosis === 'slowed' && view.inIncident && (present.membersChangedAt ?? 0) > rates.from) return undefined;
   const standing = !!waveMs || (trend.slope !== null && !isDraining({ input, output: input - trend.slope }));
-  const slowing = cause.diagnosis === 'slowed' && trend.sustained;
+  const slowing = cause.diagnosis === 'slowed' && (trend.sustained || lateMs > timing.stallTimeout);
   const serious = slowing
     ? lateMs > THROUGHPUT.slowedLateShare * rule.maxTimeLagMs
     : standing && lateMs > rule.maxTimeLagMs;
