@@ -42,7 +42,8 @@ export function isTooLate(view: View): boolean {
   const measured = rates.output !== null && view.now - present.steadySince >= timing.rateSpan;
   if (!found && rewinds === 0) return ageing || (measured && drainMs > timing.window);
   const usefulMs = Math.max(BACKSTOP.backfillWindows * timing.window, BACKSTOP.backfillShare * lateMs);
-  return measured && view.now - present.steadySince >= timing.window && drainMs > usefulMs;
+  const { slope } = view.trend;
+  return measured && slope !== null && drainMs > usefulMs && (-slope * usefulMs) / 1000 < Number(lag);
 }
 
 /** What to say when the backstop opens an incident in a sample that the rules could not judge. */

@@ -16,11 +16,10 @@ export function stallTimeoutOf(subject: GroupSample, row: Row): number {
   // A consumer with a backlog takes larger batches, and so longer over each.
   const backlog = row.dueAgeMs - row.waitedMs > sample.sampleEveryMs + timing.jitter;
   const least = backlog || !isSeasoned(subject, row) ? EVIDENCE.stallWindows * window : shortTimeout(subject);
-  const learned = Math.max(
-    timing.shortInterval,
-    row.usualWaitMs,
-    backlog && rule.habits !== false ? Math.min(longestWait(row.waits), timing.stallTimeout) : 0,
-  );
+  const longest = backlog && rule.habits !== false ? Math.min(longestWait(row.waits), timing.stallTimeout) : 0;
+  const own = Math.max(row.usualWaitMs, longest);
+  // A declared interval is the user's word, for as long as the partition keeps to it.
+  const learned = Math.max(timing.shortInterval, own > declared ? own : 0);
   const timeout = Math.max(least, declared, learned + graceAfter(subject, learned), benefitOfDoubt(subject, row));
   const { presentSince = 0 } = membership;
   // Members that have come back on schedule are not to blame for the time before.

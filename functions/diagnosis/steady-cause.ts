@@ -24,15 +24,17 @@ export function isWobble(view: View, finding: Finding | undefined, last: Verdict
     (row) => row.intervalMs === 0 && row.movedAt < now && row.waitedMs < timing.suspicion,
   );
   if (stopping && finding.diagnosis === 'overloaded' && cause !== 'behind') return true;
-  // After an action or a deployment, anything may have changed.
-  if (present.steadySince >= last.since) return false;
   if (finding.diagnosis === 'catching-up') {
     // Commits that come in lumps make a short span's rate meaningless.
     const lumpy = present.points.some(({ time, fresh }) => !fresh && now - time <= timing.rateSpan);
     const spanMs = Math.max(timing.rateSpan, lumpy ? timing.window : 0) + timing.jitter;
-    const recent = present.points.filter(({ time, fresh }) => fresh && now - time <= spanMs);
+    const recent = present.points.filter(
+      ({ time, fresh }) => fresh && time >= Math.max(now - spanMs, present.steadySince),
+    );
     return (recent.at(-1)?.floor ?? 0) > (recent[0]?.floor ?? 0);
   }
+  // After an action or a deployment, anything may have changed.
+  if (present.steadySince >= last.since) return false;
   // Consumers that have slowed are not short of tasks until more arrives than they used to read.
   const usual = cause === 'slowed' ? usualInput(view, view.rows) : null;
   const asBefore = usual !== null && (rates.input ?? 0) <= THROUGHPUT.inputRoseRatio * usual;

@@ -5,7 +5,7 @@ import { DAY, HOUR, MINUTE } from '../model/time';
 
 /** How long evidence must last. */
 export const EVIDENCE = {
-  stallWindows: 0.55, // Longer than any commit interval that can be learned.
+  stallWindows: 0.55, // Longer than the short commit interval that a group's partitions share.
   stallIntervals: 2, // One commit may be missed.
   pastDeclaredWindows: 0.3, // Grace after `commitEvery`. Tuned.
   suspicionWindows: 0.25, // From here a stall makes rates meaningless. Tuned.
@@ -27,7 +27,7 @@ export const EVIDENCE = {
 
 /** What is learned of a group. */
 export const BASELINE = {
-  longestIntervalWindows: 0.5, // A longer wait between commits is not learned, or a stall would be.
+  longestIntervalWindows: 0.5, // The most for that shared interval. Each partition learns a longer one for itself.
   waitingWindows: 1 / 8, // A wait counts if records arrived this soon after it began. Tuned.
   fleetWindows: 0.25, // The usual members and tasks are those of this long before the trouble. Tuned.
   troughWindows: 0.5, // Trouble is dated from the last trough of lag, but no further back. Tuned.
@@ -77,13 +77,14 @@ export const HABIT = {
   share: 0.5, // Of the days, or of the episodes of a like size: a habit that explains fewer is chance.
   confirmedEpisodes: 3, // The third is the first that the period predicted.
   sureRun: 4, // So many in a row are no chance, whatever else happens.
-  levelWindows: 2, // An age that stays level this long is a deliberate delay...
-  newLevelWindows: 6, // ...or this long, on a topic that used to be read at once.
+  levelWindows: 2, // An age that stays level this long is a deliberate delay.
+  levelParts: 8, // The times within a level stretch at which input is compared with its average.
+  levelSwingRatio: 3, // To the slack: how far a fixed rate would have moved the age, clear of noise.
   levelInputRatio: 1.15, // Input must vary meanwhile, which would move the age of a backlog.
   levelSlackSamples: 1.25, // A commit is seen up to a sample after it was made.
   sparseRecords: 10, // To a partition between two samples. Tuned.
   suspectedSlackSamples: 2.5, // How far apart the ages of such a time may be: either may be a late sample off.
-  suspectedWindows: 0.3, // For this long a level age may be a delay although input has not varied.
+  suspectedWindows: 0.7, // For this long a level age may be a delay although input has not varied.
 } as const;
 
 export const BACKSTOP = {

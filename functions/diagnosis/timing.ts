@@ -29,9 +29,11 @@ export interface Timing {
 
 /** `typical` is the usual wait of the middle partition, of any length. */
 export function timingOf(rule: Rule, shortInterval: number, typical = 0): Timing {
-  const learned = Math.max(shortInterval, rule.habits === false ? 0 : typical);
   const window = rule.windowMs;
   const declared = rule.commitEveryMs ?? 0;
+  const explained =
+    rule.habits === false || (declared > 0 && typical <= declared + EVIDENCE.pastDeclaredWindows * window);
+  const learned = Math.max(shortInterval, explained ? 0 : typical);
   const commitInterval = Math.max(learned, declared);
   return {
     window,

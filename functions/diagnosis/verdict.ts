@@ -59,7 +59,9 @@ export function judge(view: View, circumstances: Circumstances): Judgement {
   const growth = shielded && !last?.incident ? 0 : growthOf(view, finding, last);
 
   const loss = firstLoss(view);
-  const lasting = last?.incident !== undefined || view.lateMs > timing.stallTimeout || growth > rule.growth;
+  // `stallAfter` allows a wait, and not a loss.
+  const waitedMs = rule.stallAfterMs === undefined ? view.lateMs : view.oldestMs - timing.commitInterval;
+  const lasting = last?.incident !== undefined || waitedMs > timing.stallTimeout || growth > rule.growth;
   const risk = loss && lasting && loss.seconds * 1000 < RETENTION.riskWindows * timing.window ? loss : undefined;
   const tooLate = !habit && !circumstances.disturbed && isTooLate(view);
   const ill = tooLate || (finding !== undefined && (finding.serious || growth > rule.growth || overCeiling(view)));

@@ -1,7 +1,6 @@
 // Whether an incident needs a person. With `wake: when-needed`, everything else about it is a notice.
 
 import type { Diagnosis, Rule } from '../model/config';
-import type { Decision } from '../model/decision';
 import type { ReasonCode } from '../model/reasons';
 import { causeOf, type GroupStatus, type Incident } from '../model/status';
 import { HEADLINES } from '../reports/sentences';
@@ -46,7 +45,7 @@ export function personNeeded(
   const pressing = standstill || overCeiling || (!RECOVERING.includes(cause) && lateMs > worthMs);
   const lastResort =
     useless && Object.entries(rule.actions).every(([type, on]) => !on || type === 'scale' || type === 'restart');
-  if (pressing && (lastResort || (!status.carriedOver && !isInHand(rule, view.decision)))) return page('');
+  if (pressing && (lastResort || (!status.carriedOver && !isInHand(rule, view, beganAt)))) return page('');
   const nearlyOver = (status.secondsToDrain ?? Number.POSITIVE_INFINITY) * 1000 < (1 - WORTH_WAKING) * rule.windowMs;
   const { decision, actions, now } = view;
   const acting =
@@ -55,10 +54,11 @@ export function personNeeded(
   return lateMs > limitMs && !nearlyOver ? page(`, ${duration(lateMs / 1000)} late`) : [];
 }
 
-/** A run that made no decision leaves it to the next. */
-function isInHand({ mode }: Rule, decision: Decision | undefined): boolean {
+/** Whether an action is under way, about to be, or showing its effect. A run with no decision has just started one. */
+function isInHand({ mode }: Rule, { decision, actions }: GroupView, beganAt: number): boolean {
   if (mode === 'observe') return false;
   if (!decision || decision.verdict === 'act') return true;
+  if (decision.reason === 'draining') return actions.some(({ startedAt }) => startedAt >= beganAt);
   return decision.verdict === 'wait' && !UNATTENDED.includes(decision.reason);
 }
 

@@ -9,7 +9,7 @@ import type { Plan } from '../model/plan';
 import { hasTrait, isPermanent, type Reason } from '../model/reasons';
 import { causeOf } from '../model/status';
 import * as guards from './guards';
-import { fitting, rowFor } from './playbook';
+import { fitting, isAllowed, rowFor } from './playbook';
 import { dueRevert, externalChange } from './reverts';
 
 export function decide(situation: Situation): Decision {
@@ -44,7 +44,12 @@ export function decide(situation: Situation): Decision {
 
 /** `scale.early` acts on a surge, which needs neither an incident nor an alarm. */
 function isEarly({ status, rule }: Situation): boolean {
-  return !!status.surge && !!rule.actions.scale?.early && rowFor(rule, 'overloaded')[0] === 'scale';
+  return (
+    !!status.surge &&
+    !!rule.actions.scale?.early &&
+    rowFor(rule, 'overloaded')[0] === 'scale' &&
+    isAllowed(rule, status, 'scale')
+  );
 }
 
 function nothingFits({ status }: Situation, actions: readonly ActionType[]): Decision {

@@ -18,13 +18,19 @@ export const PLAYBOOK: Readonly<Partial<Record<Diagnosis, readonly ActionType[]>
 
 /** The gravest cause's actions, then those for a second trouble. */
 export function fitting(rule: Rule, status: GroupStatus): readonly ActionType[] {
-  const restraints = earlierNames(rule, status).map((name) => rule.playbook[name]);
-  const first = (rule.playbook[status.diagnosis] ?? rowFor(rule, causeOf(status))).filter((action) =>
-    restraints.every((row) => row?.includes(action) ?? true),
-  );
-  // An action that moves offsets would also move them past the record that is stuck.
+  const own = rule.playbook[status.diagnosis] ?? rowFor(rule, causeOf(status));
+  const first = own.filter((action) => isAllowed(rule, status, action));
   const second = (status.otherCauses ?? []).flatMap((cause) => rowFor(rule, cause));
-  return [...new Set([...first, ...second.filter((action) => !definitionOf(action).tolerant)])];
+  // An action that moves offsets would also move them past the record that is stuck.
+  const safe = second.filter((action) => !definitionOf(action).tolerant && isAllowed(rule, status, action));
+  return [...new Set([...first, ...safe])];
+}
+
+/** A row that the user wrote for the group's diagnosis holds whatever else is found. */
+export function isAllowed(rule: Rule, status: GroupStatus, action: ActionType): boolean {
+  const written = rule.playbook[status.diagnosis] ?? rule.playbook[causeOf(status)];
+  const restraints = earlierNames(rule, status).map((name) => rule.playbook[name]);
+  return [written, ...restraints].every((row) => row?.includes(action) ?? true);
 }
 
 export function rowFor(rule: Rule, diagnosis: Diagnosis): readonly ActionType[] {

@@ -334,3 +334,12 @@ describe('with scale refused and the harsher skip at hand', () => {
     expect(codesOf('permanent').filter((reason) => after(reason).plan?.type !== 'skip')).toEqual([]);
   });
 });
+
+test.each([
+  [{}, 'scale'],
+  [{ 'stuck-partition': [] }, undefined],
+])('with the playbook %j, a second trouble gets %s', (playbook, action) => {
+  const status = { ...overloaded[30], diagnosis: 'stuck-partition', otherCauses: ['overloaded'] };
+  const decision = decide(situation({ actions: { scale: ALL.scale }, rule: { playbook }, status }));
+  expect(decision.plan?.type).toBe(action);
+});

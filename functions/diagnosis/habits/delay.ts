@@ -43,11 +43,28 @@ export function learnDelay(
   const sparse = (input * sample.sampleEveryMs) / 1000 < HABIT.sparseRecords * all.length;
   if (joined.atLeastMs - joined.atMostMs > slack + (sparse ? sample.sampleEveryMs : 0) || joined.atLeastMs === 0)
     return { prompt, delayMs };
-  const windows = prompt || delayMs !== undefined ? HABIT.newLevelWindows : HABIT.levelWindows;
-  if (isLevel(joined, now, windows * timing.window)) return { delayMs: joined.atLeastMs };
+  // A group that used to do better may be sinking slowly, or reading just what arrives.
+  const sure = (!prompt && delayMs === undefined) || followsInput(joined, all, now, slack);
+  if (isLevel(joined, now, HABIT.levelWindows * timing.window) && sure) return { delayMs: joined.atLeastMs };
   // Nothing is left to learn of a delay that holds.
   const holds = delayMs !== undefined && Math.abs(atLeastMs - delayMs) <= slack;
   return { prompt, delayMs, level: holds ? undefined : joined };
+}
+
+/** Input has varied so much that reading at a fixed rate would have moved the age by far more than it moved. */
+function followsInput(
+  level: NonNullable<Delay['level']>,
+  all: readonly Position[],
+  now: number,
+  slack: number,
+): boolean {
+  const [from, spanMs] = [level.since - level.atLeastMs, now - level.since];
+  const arrivedBy = (share: number): number =>
+    all.reduce((sum, { log }) => sum + log.arrivedSince(from) - log.arrivedSince(from + share * spanMs), 0);
+  const whole = arrivedBy(1);
+  return Array.from({ length: HABIT.levelParts }, (_, part) => part / HABIT.levelParts).some(
+    (share) => Math.abs(arrivedBy(share) / whole - share) * spanMs > HABIT.levelSwingRatio * slack,
+  );
 }
 
 export function isLevel(level: TopicHabits['level'], now: number, forMs: number): boolean {

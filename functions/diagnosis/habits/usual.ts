@@ -81,6 +81,9 @@ function isOneRecordOn({ committed, previous }: Position): boolean {
 /** A wait through a rebalance of members that stayed, a deployment or an action of ours says nothing of habit. */
 function wasInterrupted({ past, membership }: GroupSample, { previousMovedAt }: Position): boolean {
   if (!past || previousMovedAt >= past.readAt) return false;
+  // The service was down, or its consumers hung and left.
+  const { mixed, found, kind } = past.episode ?? {};
+  if (mixed && !found && kind !== 'backlog' && kind !== 'hiccup' && membership.presentSince !== undefined) return true;
   const stayed = membership.emptySince === undefined && (membership.presentSince ?? 0) < previousMovedAt;
   const changedAt = Math.max(past.membersChangedAt ?? 0, membership.joinedAt ?? 0);
   return (stayed && changedAt > previousMovedAt) || (past.deployment?.seenAt ?? 0) > previousMovedAt;

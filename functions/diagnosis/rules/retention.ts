@@ -50,8 +50,10 @@ export interface Loss {
 /** The partition that retention will reach first, if it is gaining on any. */
 export function firstLoss(view: View): Loss | undefined {
   let first: Loss | undefined;
-  for (const row of [...view.behind, ...view.still]) {
-    const [keptMs, output] = [retentionOf(view, row), view.output(row)];
+  // A wait that the rule allows is no stall, and retention reaches its records all the same.
+  const waiting = view.rule.stallAfterMs ? view.rows.filter((row) => row.waitedMs > view.timing.stallTimeout) : [];
+  for (const row of [...view.behind, ...view.still, ...waiting]) {
+    const [keptMs, output] = [retentionOf(view, row), waiting.includes(row) ? 0 : view.output(row)];
     if (keptMs === undefined || output === null || row.committed === undefined || row.sureAgeMs === 0) continue;
     // Retention moves through the backlog at the pace at which the backlog was written.
     const gaining = 1 - output / ((Number(row.lag) * 1000) / row.sureAgeMs);
