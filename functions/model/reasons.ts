@@ -34,7 +34,11 @@ export const REASONS = {
   'just-tried': ['transient', 'The same action failed less than a minute ago.', 'expected'],
   'manual-mode': ['transient', 'The rule went into `manual` mode while an automatic action ran.'],
   measuring: ['transient', "The group's rates are not steady enough to act on.", 'expected', 'routine'],
-  'no-commit-history': ['transient', 'The stuck partitions have not been seen to be committed more often than now.'],
+  'no-commit-history': [
+    'transient',
+    'The stuck partitions have not been seen to be committed more often than now.',
+    'expected',
+  ],
   'observe-mode': ['transient', 'The rule only observes, so the plan is shown and not carried out.'],
   'partial-data': ['transient', 'Part of the group, or another group on its target, cannot be read.'],
   paused: ['transient', 'Someone has paused automation.', 'expected'],

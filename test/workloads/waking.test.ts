@@ -65,7 +65,7 @@ test('never sends only notices, and still acts', () => {
 });
 
 test('when-needed pages a breached ceiling while the backlog drains with no action', () => {
-  const rule = { wake: 'when-needed', actions: { restart: {} }, ceiling: { lag: 1000, for: '5m' } };
+  const rule = { wake: 'when-needed', actions: { restart: {} }, ceiling: { lag: 20_000, for: '5m' } };
   const { woken } = sentAbout(surge(6, 1), rule);
   expect(woken.map(({ diagnosis }) => diagnosis)).toEqual(['catching-up']);
   expect(woken[0].timeLagSeconds).toBeLessThan(10 * MINUTE);
