@@ -1,14 +1,11 @@
 // Rates are noisy, and a cause must not flap. In an incident, one cause gives way to another only on
 // more than a sample's evidence.
 
-import type { Diagnosis } from '../model/config';
 import { usualInput } from './baseline';
 import type { Verdict } from './history';
-import type { Finding } from './rules/finding';
+import { type Finding, SATURATED } from './rules/finding';
 import { THROUGHPUT } from './thresholds';
 import type { View } from './view';
-
-const TOO_SLOW: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition', 'slowed'];
 
 /** Whether the last diagnosis should stand in place of this finding. */
 export function isWobble(view: View, finding: Finding | undefined, last: Verdict | undefined): boolean {
@@ -18,7 +15,7 @@ export function isWobble(view: View, finding: Finding | undefined, last: Verdict
   // A loop takes two samples to show again after a deployment.
   if (cause === 'rebalance-loop' && finding.diagnosis === 'stalled')
     return now - (present.joinedAt ?? 0) < timing.suspicion;
-  if (!TOO_SLOW.includes(cause)) return false;
+  if (!SATURATED.includes(cause)) return false;
   // A member that has just hung spreads the backlog over more partitions, as a shortage of members would.
   const stopping = finding.rows.some(
     (row) => row.intervalMs === 0 && row.movedAt < now && row.waitedMs < timing.suspicion,

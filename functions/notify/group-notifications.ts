@@ -1,6 +1,6 @@
 // What is worth telling people about one group, given what they have already been told.
 
-import type { Diagnosis, Rule } from '../model/config';
+import type { Rule } from '../model/config';
 import { hash } from '../model/hash';
 import { isDone } from '../model/ledger';
 import { hasTrait } from '../model/reasons';
@@ -12,7 +12,7 @@ import { duration } from '../wording/figures';
 import { recordsIn } from '../wording/ranges';
 import type { Fact, GroupView, Notification } from './group-view';
 import type { Page } from './page';
-import { personNeeded, unpagedKey } from './waking';
+import { personNeeded, QUIET, unpagedKey } from './waking';
 import { actionFacts, neighbourFacts, revertible, unrevertedFacts, WEEK_MS } from './wording/action-facts';
 
 /** Keys under which the memory notes since when something has been in the way. */
@@ -21,8 +21,6 @@ const WAITING = 'waiting';
 
 /** How much a loss must have grown to be paged again at once, to be paged after half a window, and to get a notice. */
 const LOSS_GROWTH = { sharp: 10, large: 2, notable: 1.25 } as const;
-
-const QUIET: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
 
 export function groupNotifications(before: Memory, view: GroupView): { memory: Memory; notifications: Notification[] } {
   const { now, status } = view;

@@ -18,7 +18,7 @@ const TOO_LATE_FOR_A_RESTART = 1.8;
 
 /** These may end by themselves, when input falls. */
 const PASSING: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition'];
-const RECOVERING: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
+export const QUIET: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
 /** Waits that no action will end. */
 const UNATTENDED: readonly ReasonCode[] = ['paused', 'no-commit-history', 'partial-data', 'target-unreadable'];
 
@@ -33,7 +33,7 @@ export function personNeeded(
   const cause = causeOf(status);
   // If more tasks did not help, the limit is elsewhere.
   const useless = view.actions.some(({ plan, startedAt }) => startedAt >= beganAt && 'helped' in plan && !plan.helped);
-  const standstill = !PASSING.includes(cause) && !RECOVERING.includes(cause) && cause !== 'slowed';
+  const standstill = !PASSING.includes(cause) && !QUIET.includes(cause) && cause !== 'slowed';
   const slowed = cause === 'slowed' || (useless && PASSING.includes(cause));
   const fault = standstill || slowed;
   const [key, faultKey] = [`${id}:needed:${fault ? 'fault' : 'backlog'}`, `${id}:needed:fault`];
@@ -42,7 +42,7 @@ export function personNeeded(
   const page = (why: string): Fact[] => [{ key, urgency: 'page', headline: `${HEADLINES[status.diagnosis]}${why}` }];
   const overCeiling = rule.ceiling !== undefined && (status.lag ?? 0n) > rule.ceiling.lag;
   const worthMs = (slowed ? SLOWED_WORTH_WAKING : WORTH_WAKING) * rule.maxTimeLagMs;
-  const pressing = standstill || overCeiling || (!RECOVERING.includes(cause) && lateMs > worthMs);
+  const pressing = standstill || overCeiling || (!QUIET.includes(cause) && lateMs > worthMs);
   const lastResort =
     useless && Object.entries(rule.actions).every(([type, on]) => !on || type === 'scale' || type === 'restart');
   if (pressing && (lastResort || (!status.carriedOver && !isInHand(rule, view, beganAt)))) return page('');

@@ -2,6 +2,7 @@
 
 import { fewest, fleetOf } from '../actions/scale/sizing';
 import { triedByGroup } from '../actions/tried';
+import { SATURATED } from '../diagnosis/rules/finding';
 import { SCALING } from '../diagnosis/thresholds';
 import type { Diagnosis } from '../model/config';
 import type { Decision, Option, Situation } from '../model/decision';
@@ -11,9 +12,6 @@ import { causeOf, type GroupStatus } from '../model/status';
 import { isAutoScaled } from '../targets';
 import { plural, rate } from '../wording/figures';
 import { partial, stale, unreadable } from './guards';
-
-/** The group is reading as fast as it can, so its output is its capacity. */
-const SATURATED: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition', 'slowed'];
 
 /** With fewer tasks, such a backlog would last longer. */
 const SHORT_OF_TASKS: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'catching-up'];

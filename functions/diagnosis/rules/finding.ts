@@ -38,6 +38,9 @@ export const STALLS: readonly Diagnosis[] = [
   'open-transaction',
 ];
 
+/** The group is reading as fast as it can, so its output is its capacity. */
+export const SATURATED: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition', 'slowed'];
+
 /** Diagnoses that find no fault with the group. */
 export const NOT_ILL: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'unknown'];
 
