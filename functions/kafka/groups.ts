@@ -95,7 +95,7 @@ async function describe(broker: Broker, groups: readonly Located[]): Promise<Map
   return found;
 }
 
-function likelyKind({ listing }: Located): Kind {
+export function likelyKind({ listing }: Located): Kind {
   const hint = listing?.type ?? (listing?.protocolType === 'consumer' ? 'classic' : listing?.protocolType);
   return KINDS.find((kind) => kind === hint) ?? 'classic';
 }
@@ -132,7 +132,7 @@ async function fetchCommits(
   return found;
 }
 
-function batches(groups: readonly Located[]): string[][] {
+export function batches(groups: readonly Located[]): string[][] {
   return Array.from({ length: Math.ceil(groups.length / GROUPS_A_REQUEST) }, (_, batch) =>
     groups.slice(batch * GROUPS_A_REQUEST, (batch + 1) * GROUPS_A_REQUEST).map(({ id }) => id),
   );

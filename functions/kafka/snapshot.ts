@@ -4,10 +4,12 @@
 import type { BrokerError, Group, Snapshot, Topic } from '../model/snapshot';
 import type { Broker, Brokers } from './brokers';
 import type { Selection } from './cluster';
-import { askedFor, findCoordinators, OFFSETS_TOPIC } from './coordinators';
+import { askedFor, findCoordinators, type Located, OFFSETS_TOPIC } from './coordinators';
 import { Failure } from './failure';
-import { readGroups, unreadableGroup } from './groups';
+import { likelyKind, readGroups, unreadableGroup } from './groups';
 import { LimitExceeded } from './limits';
+import type { ShareOffsets } from './protocol/describe-share-group-offsets';
+import { readShareOffsets, withProgress, withStartOffsets } from './share-groups';
 import { readTopics } from './topics';
 
 export async function takeSnapshot(brokers: Brokers, selection: Selection): Promise<Snapshot> {
@@ -28,16 +30,39 @@ async function read(brokers: Brokers, selection: Selection): Promise<Snapshot> {
   const live = brokers.live();
   const offsetsTopic = metadata.topics.get(OFFSETS_TOPIC);
   const { located, unreachable, errors } = await findCoordinators(live, selection, offsetsTopic);
-  const groups = await readGroups(located);
+  const { groups, shares } = await readAllGroups(brokers, located);
   for (const [id, error] of unreachable) groups.set(id, unreadableGroup(error));
   if (offsetsTopic?.error === 'TOPIC_AUTHORIZATION_FAILED') suspectHiddenCommits(groups, selection.named);
 
   const { time, topics } = await readTopics(brokers, topicsOf(groups, selection));
-  for (const [id, group] of groups) if (group.type === 'streams') groups.set(id, withRealPartitions(group, topics));
+  for (const [id, group] of groups) {
+    const offsets = shares.get(id);
+    if (group.type === 'streams') groups.set(id, withRealPartitions(group, topics));
+    else if (group.startOffsets && offsets) groups.set(id, withProgress(group, offsets, topics));
+  }
 
   const failed = live.flatMap(({ address, failure }) => (failure ? [{ broker: address, error: failure.error }] : []));
   const brokerErrors = [...new Map([...errors, ...failed].map((error) => [error.broker, error])).values()];
   return { time, cluster: brokers.connection.name, topics, groups, brokerErrors, probes: [] };
+}
+
+/** Share groups' lag is asked for first: it can be slow to come, and the other groups' commits would grow old. */
+async function readAllGroups(
+  brokers: Brokers,
+  located: readonly Located[],
+): Promise<{ groups: Map<string, Group>; shares: Map<string, ShareOffsets> }> {
+  const listed = await readShareOffsets(
+    brokers,
+    located.filter((one) => likelyKind(one) === 'share'),
+  );
+  const groups = await readGroups(located);
+  const unlisted = located.filter(({ id }) => groups.get(id)?.type === 'share' && !listed.has(id));
+  const shares = new Map([...listed, ...(await readShareOffsets(brokers, unlisted))]);
+  for (const [id, offsets] of shares) {
+    const group = groups.get(id);
+    if (group?.type === 'share' && !group.error) groups.set(id, withStartOffsets(group, offsets));
+  }
+  return { groups, shares };
 }
 
 function blind(brokers: Brokers, selection: Selection, why: (broker: Broker) => string): Snapshot {
