@@ -101,10 +101,15 @@ export class Brokers {
     public deadline: number,
   ) {}
 
-  at(address: string): Broker {
-    const broker = this.byAddress.get(address) ?? new Broker(address, this.connection, this.deadline, this.otherLogins);
-    this.byAddress.set(address, broker);
+  at(address: string, key = address): Broker {
+    const broker = this.byAddress.get(key) ?? new Broker(address, this.connection, this.deadline, this.otherLogins);
+    this.byAddress.set(key, broker);
     return broker;
+  }
+
+  /** A broker answers a connection's requests in order, so one that may take long gets a connection of its own. */
+  secondTo({ address }: Broker): Broker {
+    return this.at(address, `second ${address}`);
   }
 
   node(id: number): Broker | undefined {

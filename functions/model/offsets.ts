@@ -8,8 +8,9 @@ export interface Place {
   readonly partition: number;
 }
 
+/** For a share group, its start offset: its progress is worked out from two readings, and wavers while records arrive. */
 export function committedOn(group: Group | undefined, { topic, partition }: Place): bigint | undefined {
-  return group?.committed.get(topic)?.[partition];
+  return (group?.startOffsets ?? group?.committed)?.get(topic)?.[partition];
 }
 
 export function logOf(snapshot: Snapshot, { topic, partition }: Place): LogOffsets {

@@ -53,8 +53,15 @@ export interface Group {
   /** Kafka's word: Stable, Empty, PreparingRebalance, CompletingRebalance, Assigning, Reconciling, NotReady, Dead. */
   readonly state: string;
   readonly members: readonly Member[];
-  /** By topic, indexed by partition number. No commit is `undefined`, never -1. */
+  /**
+   * By topic, indexed by partition number. No commit is `undefined`, never -1. A share group commits nothing, and here
+   * has its progress: the end offset less the lag that Kafka gives.
+   */
   readonly committed: ReadonlyMap<string, readonly (bigint | undefined)[]>;
+  /** A share group's oldest unacknowledged offsets, in the same form. Later records may have been acknowledged. */
+  readonly startOffsets?: Group['committed'];
+  /** A share group on a broker older than Kafka 4.2, which gives no lag. */
+  readonly lagUnsupported?: boolean;
   /** The classic generation or the group epoch, where it can be seen. It rises with each rebalance. */
   readonly epoch?: number;
   /** Set when the members or any of the commits could not be read. Nothing else here is then to be trusted. */

@@ -77,9 +77,10 @@ export function formatTraceLine(snapshot: Snapshot, services: ReadonlyMap<string
     topics: table(topics, ({ partitions }) => partitions.map((offsets, partition) => ({ partition, ...offsets }))),
     // JSON writes an infinite retention as null, which reads back as none.
     topicDetails: table(topics, ({ id, retentionMs, compacted }) => ({ id, retentionMs, compacted })),
-    groups: table(groups, ({ committed, members, ...rest }) => ({
+    groups: table(groups, ({ committed, startOffsets, members, ...rest }) => ({
       ...rest,
       committed: table(committed, (offsets) => ({ ...offsets })),
+      startOffsets: startOffsets && table(startOffsets, (offsets) => ({ ...offsets })),
       members: members.map((member) => ({ ...member, assigned: Object.fromEntries(member.assigned) })),
     })),
     services: services.size > 0 ? Object.fromEntries(services) : undefined,
@@ -123,6 +124,8 @@ function groupOf(group: TraceField, size: LineSize): Group {
     state: group.optional('state')?.text() ?? (members.length > 0 ? 'Stable' : 'Empty'),
     members,
     committed: group.optional('committed')?.map((topic) => commitsOf(topic, size)) ?? new Map(),
+    startOffsets: group.optional('startOffsets')?.map((topic) => commitsOf(topic, size)),
+    lagUnsupported: group.optional('lagUnsupported')?.flag(),
     epoch: group.optional('epoch')?.count(),
     error: group.optional('error')?.text(),
   };
