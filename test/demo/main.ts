@@ -8,6 +8,7 @@ import { applyAwsEnvironment } from '../harness/aws/environment';
 import { startLocalAws } from '../harness/aws/local-aws';
 import type { Stack } from '../harness/aws/stack';
 import { startKafka } from '../harness/kafka/broker';
+import { providePrograms } from '../harness/programs';
 import { playBoth } from './incidents';
 import { Narrator } from './narrator';
 import { openShop, shopConfig } from './shop';
@@ -27,6 +28,7 @@ async function demo(): Promise<void> {
   applyAwsEnvironment();
   const narrator = new Narrator();
   console.log(`\n${paint('bold', 'Lagwarden demo')}\n${INTRODUCTION}`);
+  await providePrograms();
   const [kafka, aws] = await narrator.step('Starting Apache Kafka and the local AWS', () =>
     Promise.all([startKafka(), startLocalAws()]),
   );

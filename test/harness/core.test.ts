@@ -4,6 +4,7 @@ import { installed } from './cache';
 import { Child, run } from './child';
 import { scratchFolder } from './cleanup';
 import { requirePrerequisite } from './prerequisites';
+import { providePrograms } from './programs';
 import { waitFor } from './wait';
 
 function isRunning(pid) {
@@ -43,6 +44,14 @@ test('a missing prerequisite is one line that says what to install', () => {
     'Java 17 or later is needed and was not found on PATH. Install it: `apt install default-jre-headless`';
   expect(() => requirePrerequisite({ ...java, probe: ['/no/such/java'] })).toThrow(message);
   expect(() => requirePrerequisite({ ...java, probe: ['echo', '11'], accepts: (v) => v >= 17 })).toThrow(message);
+});
+
+test('with no micromamba, one message lists every program that is missing', async () => {
+  const program = (name, command) => ({ name, probe: [command], install: `get ${name}`, conda: {} });
+  const programs = [program('Java', '/no/java'), program('Python', 'true'), program('Maven', 'false')];
+  await expect(providePrograms(programs, program('micromamba', '/no/micromamba'))).rejects.toThrow(
+    /on PATH:\n {2}Java: get Java\n {2}Maven: get Maven\nOr install only micromamba.*get micromamba$/,
+  );
 });
 
 describe('the cache', () => {

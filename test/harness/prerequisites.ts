@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 
-/** Something that the harness cannot install for itself. The message is one line, and says what to install. */
+/** Something that the harness cannot install for itself. The message says what to install. */
 export class MissingPrerequisite extends Error {
   constructor(message: string) {
     super(message);
@@ -20,8 +20,13 @@ export interface Prerequisite {
   install: string;
 }
 
-export function requirePrerequisite({ name, probe: [command, ...args], accepts, install }: Prerequisite): void {
+export function isInstalled({ probe: [command, ...args], accepts }: Prerequisite): boolean {
   const { status, stdout, stderr } = spawnSync(command, args, { encoding: 'utf8', env: process.env });
-  if (status === 0 && (accepts?.(stdout + stderr) ?? true)) return;
+  return status === 0 && (accepts?.(stdout + stderr) ?? true);
+}
+
+export function requirePrerequisite(prerequisite: Prerequisite): void {
+  if (isInstalled(prerequisite)) return;
+  const { name, install } = prerequisite;
   throw new MissingPrerequisite(`${name} is needed and was not found on PATH. Install it: ${install}`);
 }

@@ -4,7 +4,6 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run } from '../harness/child';
 import { scratchFolder } from '../harness/cleanup';
-import { requirePrerequisite } from '../harness/prerequisites';
 
 /** PEM. */
 export interface KeyPair {
@@ -17,7 +16,6 @@ export class Authority {
   cert = '';
 
   static async create(): Promise<Authority> {
-    requirePrerequisite({ name: 'OpenSSL', probe: ['openssl', 'version'], install: '`apt install openssl`' });
     const authority = new Authority();
     await authority.openssl('req -x509 -newkey rsa:2048 -nodes -subj /CN=ca -days 2 -keyout ca.key -out ca.pem');
     authority.cert = authority.read('ca.pem');

@@ -8,6 +8,7 @@ import { openShop, shopConfig, TOPICS } from '../demo/shop';
 import { applyAwsEnvironment } from '../harness/aws/environment';
 import { startLocalAws } from '../harness/aws/local-aws';
 import { startKafka } from '../harness/kafka/broker';
+import { providePrograms } from '../harness/programs';
 import { waitFor } from '../harness/wait';
 import { scan, writeFixture } from './dynamo';
 
@@ -15,6 +16,7 @@ const PATIENCE = { timeoutMs: 240_000, everyMs: 1000 };
 
 async function record(): Promise<void> {
   applyAwsEnvironment();
+  await providePrograms();
   const [kafka, aws] = await Promise.all([startKafka(), startLocalAws()]);
   const workloads = await openShop(kafka, aws);
   const stack = await aws.deploy(shopConfig(kafka.bootstrap));

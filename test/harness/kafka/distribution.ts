@@ -2,7 +2,6 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { installed } from '../cache';
 import { run } from '../child';
-import { requirePrerequisite } from '../prerequisites';
 
 export const KAFKA_4 = '4.4.0';
 export const KAFKA_3 = '3.6.2';
@@ -21,11 +20,6 @@ export async function kafkaClassPath(version: KafkaVersion): Promise<string> {
 }
 
 async function download(version: KafkaVersion, folder: string, step: (doing: string) => void): Promise<void> {
-  requirePrerequisite({
-    name: 'Maven',
-    probe: ['mvn', '--version'],
-    install: '`apt install maven` or `brew install maven`',
-  });
   writeFileSync(join(folder, 'pom.xml'), pom(version));
   // Maven's local repository is not safe for two builds at once, so each download has its own.
   const repository = join(folder, 'repository');

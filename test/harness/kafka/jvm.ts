@@ -1,4 +1,3 @@
-import { requirePrerequisite } from '../prerequisites';
 import { type KafkaVersion, kafkaClassPath } from './distribution';
 
 /** `frugal` starts quickly and uses little; `full-speed` is a JVM as people run it, for measuring. */
@@ -24,18 +23,7 @@ const LOGGING = [
   '-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info',
 ];
 
-let javaFound = false;
-
 /** What goes between `java` and the name of one of Kafka's main classes. */
 export async function javaOptions(version: KafkaVersion, profile: JvmProfile = 'frugal'): Promise<string[]> {
-  if (!javaFound) {
-    requirePrerequisite({
-      name: 'Java 17 or later',
-      probe: ['java', '-version'],
-      accepts: (output) => Number(/version "(\d+)/.exec(output)?.[1]) >= 17,
-      install: '`apt install default-jre-headless` or `brew install openjdk`',
-    });
-    javaFound = true;
-  }
   return [...PROFILES[profile], ...LOGGING, '-Dfile.encoding=UTF-8', '-cp', await kafkaClassPath(version)];
 }
