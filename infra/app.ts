@@ -1,7 +1,7 @@
 // The app that `npx cdk deploy` runs: one stack, from lagwarden.yaml or from the file given as `-c config=FILE`.
 
 import { App, Stack } from 'aws-cdk-lib';
-import { readConfigFile } from '../functions/config/file';
+import { loadConfigFile } from '../functions/config/file';
 import { checkDeployable } from './blueprint/blueprint';
 import { Lagwarden } from './lagwarden';
 
@@ -12,9 +12,9 @@ try {
   const app = new App();
   const path: string = app.node.tryGetContext('config') ?? 'lagwarden.yaml';
   const description = 'Lagwarden: watches Kafka consumer groups, says why one lags, and applies the permitted fix';
-  const config = readConfigFile(path);
+  const { config, origins } = loadConfigFile(path);
   // As `lagwarden check` does, so that both refuse the same files in the same words.
-  checkDeployable(config);
+  origins.locating(() => checkDeployable(config));
   const stack = new Stack(app, config.name, { description });
   Lagwarden.fromConfigFile(stack, 'Lagwarden', path);
   app.synth();

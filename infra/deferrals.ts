@@ -7,9 +7,9 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IStringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { type Deferred, fillDeferred } from '../functions/config/deferred';
-import { parseConfig } from '../functions/config/parse';
+import type { Origins } from '../functions/config/origins';
+import { type Parsed, parseWithOrigins } from '../functions/config/parse';
 import { ConfigError, type KeyPath } from '../functions/fields/problems';
-import type { Config } from '../functions/model/config';
 import type { Region } from '../functions/model/grant';
 import { Auth } from './auth';
 import { mskPrefix } from './blueprint/kafka-grants';
@@ -64,8 +64,8 @@ export class Deferrals {
   }
 
   /** With stand-ins for what is deferred. */
-  parse(written: object): Config {
-    return parseConfig(fillDeferred(JSON.stringify(written), this.standIns));
+  parse(written: object, origins: Origins): Parsed {
+    return parseWithOrigins(fillDeferred(JSON.stringify(written), this.standIns), origins);
   }
 
   /** Puts the tokens back into a text that was made from `parse`'s result. */

@@ -6,8 +6,8 @@ import type { ActionType, Diagnosis, Wake } from '../functions/model/config';
 import type { Target } from './target';
 
 export interface GroupProps {
-  /** A group id, or a glob with `*` and `?`. */
-  readonly match: string;
+  /** A group id, a glob with `*` and `?`, or a list of those. Each entry of a list gets alarms of its own. */
+  readonly match: string | readonly string[];
 
   /**
    * A name in `clusters`.
@@ -93,6 +93,12 @@ export interface GroupProps {
    * @default 'rule'
    */
   readonly metrics?: 'rule' | 'groups' | 'partitions';
+
+  /**
+   * How many groups each glob matches. It changes nothing that is deployed.
+   * @default - not known
+   */
+  readonly expectedGroups?: number;
 
   /**
    * `observe` only says what it would do and is granted no write, `manual` acts when invoked, and `auto` by itself.

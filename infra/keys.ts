@@ -41,7 +41,7 @@ function cluster({ caSecret, tls, ...same }: ClusterProps, name: string): object
   return { ...same, tls: caSecret ? { caSecret } : tls };
 }
 
-function destination({ topic, ...same }: DestinationProps): object {
+export function destination({ topic, ...same }: DestinationProps): object {
   return { topicArn: topic, ...same };
 }
 

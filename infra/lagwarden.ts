@@ -4,22 +4,25 @@ import { Connections, type IConnectable } from 'aws-cdk-lib/aws-ec2';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
-import { readConfigInput } from '../functions/config/file';
-import { warnings } from '../functions/config/warnings';
-import { alternatives, ConfigError, describeProblem, show } from '../functions/fields/problems';
+import { loadConfigFile } from '../functions/config/file';
+import { type Merged, mergeSettings } from '../functions/config/include';
+import type { Parsed } from '../functions/config/parse';
+import { locatedWarnings } from '../functions/config/warnings';
+import { alternatives, ConfigError, describeProblem, type Problem, show } from '../functions/fields/problems';
 import type { Config, Rule } from '../functions/model/config';
 import { templateText } from '../functions/model/template-syntax';
 import { checkRuleCount } from './blueprint/stacks';
-import { channelTopicId, checkEmails } from './blueprint/topics';
+import { channelTopicId, checkEmails, topicPlans } from './blueprint/topics';
 import { Deferrals } from './deferrals';
 import type { GroupProps } from './group-props';
 import { IgnoredGroup } from './ignored-group';
-import { propPath, settingsOf, topicsOf } from './keys';
+import { destination, propPath, settingsOf, topicsOf } from './keys';
 import { checkNeighbours } from './neighbours';
-import type { LagwardenProps } from './props';
+import type { ChannelProps, LagwardenProps } from './props';
 import { Installation } from './resources/installation';
 import { importNetwork, type Network, networkOf } from './resources/network';
 import type { IWatchedGroup } from './watched-group';
+import { type Input, WrittenConfig } from './written-config';
 
 /** Props with this key come from `fromConfigFile`. */
 const FILE = Symbol('file');
@@ -40,7 +43,7 @@ const ANY_RULE = { match: '*', window: '24h' };
 export class Lagwarden extends Construct implements IConnectable {
   /** A Lagwarden as a `lagwarden.yaml` describes it. */
   static fromConfigFile(scope: Construct, id: string, path: string): Lagwarden {
-    return new Lagwarden(scope, id, { clusters: {}, [FILE]: readConfigInput(path) } as LagwardenProps);
+    return new Lagwarden(scope, id, { clusters: {}, [FILE]: loadConfigFile(path).merged } as LagwardenProps);
   }
 
   /** The default channel's topic. */
@@ -59,10 +62,9 @@ export class Lagwarden extends Construct implements IConnectable {
   readonly remediatorRole: IRole;
 
   private readonly deferrals: Deferrals;
-  /** The configuration as a file would hold it. */
-  private readonly settings: object;
-  private readonly rules: unknown[];
-  private readonly config: Config;
+  private readonly written: WrittenConfig;
+  /** With every channel so far. Its rules are not used. */
+  private config: Config;
   private readonly network?: Network;
   private readonly installation: Installation;
   private readonly watched = new Map<string, IWatchedGroup>();
@@ -71,18 +73,20 @@ export class Lagwarden extends Construct implements IConnectable {
   constructor(scope: Construct, id: string, props: LagwardenProps) {
     super(scope, id);
     this.deferrals = new Deferrals(Stack.of(this));
-    const file = (props as { [FILE]?: { groups: unknown[] } })[FILE];
+    const file = (props as { [FILE]?: Merged })[FILE];
     const name = props.name ?? Names.uniqueResourceName(this, { maxLength: 40 });
-    const written = file ?? this.naming(() => this.deferrals.write({ groups: [], ...settingsOf(props), name }, []));
-    const { groups = [], ...settings } = written as { groups?: unknown[] };
-    [this.settings, this.rules] = [settings, groups];
+    const ofProps = (): Merged =>
+      mergeSettings(this.deferrals.write({ groups: [], ...settingsOf(props), name }, []) as object);
+    this.written = new WrittenConfig(file ?? this.naming(ofProps));
+    const hasRules = this.written.ruleCount > 0;
     const cluster = Object.keys(props.clusters ?? {})[0];
-    this.config = this.naming(() => this.parse(groups.length === 0 ? [{ ...ANY_RULE, cluster }] : groups));
+    const input = hasRules ? this.written.whole() : this.written.withOnly({ ...ANY_RULE, cluster });
+    this.config = this.naming(() => this.parse(input).config);
     const { vpc } = this.config;
     this.network = this.naming(() => networkOf(this, vpc ? importNetwork(this, vpc) : props));
     const { config, deferrals, network } = this;
     this.installation = new Installation(this, { config, deferrals, network, givenTopics: topicsOf(props) });
-    if (groups.length > 0) for (const rule of config.groups) this.watch(rule);
+    if (hasRules) for (const rule of config.groups) this.watch(rule);
 
     this.topic = this.channelTopic('default');
     this.watchdogTopic = this.installation.topics.get('Watchdog');
@@ -98,23 +102,46 @@ export class Lagwarden extends Construct implements IConnectable {
     throw new Error(`${this.node.path} has no connections, since it runs outside any VPC. Give it the vpc prop.`);
   }
 
-  /** Adds a rule after those so far. The first rule that matches a group wins. */
+  /**
+   * Adds a rule after those so far, or before a glob such as `*` that would hide it. For a list of matches it returns
+   * the alarms of the first; `group` gives the others.
+   */
   addGroup(props: GroupProps): IWatchedGroup {
-    const index = this.rules.length;
+    const first = [props?.match].flat()[0];
     return this.naming(
       () => {
-        const written = this.deferrals.write(props, ['groups', 0]);
-        const rule = this.parse([written]).groups[0] as Rule;
-        if (this.watched.has(rule.id)) {
-          const message = `is ${show(rule.match)}, which already has a rule. Only the first applies: merge the two.`;
-          throw new ConfigError([{ path: ['groups', index, 'match'], message }]);
+        const written = this.deferrals.write(props, ['groups', 0]) as object;
+        const rules = this.parse(this.written.withOnly(written)).config.groups;
+        const twin = rules.find(({ id }) => this.watched.has(id));
+        if (twin) {
+          const message = `is ${show(twin.match)}, which already has a rule. Only the first applies: merge the two.`;
+          throw new ConfigError([{ path: ['groups', 0, 'match'], message }]);
         }
-        checkRuleCount(index + 1);
-        this.rules.push(written);
-        return this.watch(rule);
+        checkRuleCount(this.watched.size + rules.length);
+        for (const rule of rules) {
+          this.written.addRule(written, rule);
+          this.watch(rule);
+        }
+        return this.group(String(first), rules[0]?.cluster);
       },
-      `addGroup(${show(props?.match)})`,
+      `addGroup(${show(first)})`,
     );
+  }
+
+  /** Adds a channel, which rules that are added after it can `notify`. `channelTopic` gives its topic. */
+  addChannel(name: string, props: ChannelProps = {}): void {
+    this.naming(() => {
+      if (Object.hasOwn(this.config.channels, name)) {
+        const message = 'is already a channel. Give this one another name.';
+        throw new ConfigError([{ path: ['channels', name], message }]);
+      }
+      const channel = { [name]: this.deferrals.write(destination(props), ['channels', name]) };
+      const cluster = Object.keys(this.config.clusters)[0];
+      this.config = this.parse(this.written.withOnly({ ...ANY_RULE, cluster }, channel)).config;
+      this.written.addChannels(channel);
+      const plan = topicPlans(this.config).find(({ id }) => id === channelTopicId(name));
+      if (plan) this.installation.topics.add(plan, props.topic, this.deferrals.reveal);
+    });
   }
 
   /** The rule with this `match`. `cluster` may be left out when there is one. */
@@ -133,11 +160,11 @@ export class Lagwarden extends Construct implements IConnectable {
     throw new Error(`${this.node.path} has no channel ${show(channel)}. Give ${alternatives(channels)}.`);
   }
 
-  private parse(groups: readonly unknown[]): Config {
-    const config = this.deferrals.parse({ ...this.settings, groups });
-    checkRuleCount(config.groups.length);
-    checkEmails(config);
-    return config;
+  private parse(input: Input): Parsed {
+    const parsed = this.deferrals.parse(...input);
+    checkRuleCount(parsed.config.groups.length);
+    parsed.origins.locating(() => checkEmails(parsed.config));
+    return parsed;
   }
 
   private watch(rule: Rule): IWatchedGroup {
@@ -149,14 +176,19 @@ export class Lagwarden extends Construct implements IConnectable {
   private finish(): void {
     if (this.finished) return;
     this.finished = true;
-    const config = this.parse(this.rules);
-    this.installation.finish(config, JSON.stringify({ ...this.settings, groups: this.rules }));
-    checkNeighbours(this, config);
-    for (const { path, message } of warnings(config)) {
+    const input = this.written.whole();
+    const parsed = this.parse(input);
+    this.installation.finish(parsed.config, JSON.stringify(input[0]));
+    checkNeighbours(this, parsed.config);
+    for (const problem of locatedWarnings(parsed, this.written.merged)) {
+      const { path } = problem;
       // Those are about topics with no subscriber, which the app may well add by other means.
       if (path[0] === 'channels' || path[0] === 'watchdog') continue;
-      const warning = describeProblem({ path: propPath(path), message });
-      Annotations.of(this).addWarningV2(`lagwarden:${path.at(-1)}`, templateText(warning));
+      const warning = describe(problem);
+      Annotations.of(this).addWarningV2(
+        `lagwarden:${path.findLast((key) => typeof key === 'string')}`,
+        templateText(warning),
+      );
     }
   }
 
@@ -166,10 +198,13 @@ export class Lagwarden extends Construct implements IConnectable {
       return attempt();
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;
-      const problems = error.problems.map(({ path, message }) => ({ path: propPath(path), message }));
-      const lines = problems.map((problem) => describeProblem(problem));
+      const lines = error.problems.map(describe);
       const named = rule ? lines.map((line) => line.replace(/^groups\[\d+\]/, () => rule)) : lines;
       throw new Error(named.map((line) => `${this.node.path}: ${line}`).join('\n'));
     }
   }
+}
+
+function describe(problem: Problem): string {
+  return describeProblem(problem.file === undefined ? { ...problem, path: propPath(problem.path) } : problem);
 }

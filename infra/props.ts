@@ -19,6 +19,12 @@ export interface LagwardenProps {
   readonly groups?: readonly GroupProps[];
 
   /**
+   * Paths or globs, relative to the working directory, of YAML files with `groups` and `channels`. Their rules come first.
+   * @default - no files are read
+   */
+  readonly include?: readonly string[];
+
+  /**
    * Starts the names of the functions, the alarms and the dashboard. It must be unique in the account and Region, and
    * cannot be changed once deployed.
    * @default - a unique name made from the construct's path

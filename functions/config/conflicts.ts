@@ -6,6 +6,8 @@ import { type Config, type Diagnosis, type Rule, standbyOf } from '../model/conf
 import { enablingAction } from '../model/plan';
 import { MINUTE } from '../model/time';
 import { targetKey } from '../targets';
+import { rivalClaims } from './claims';
+import type { Origins } from './origins';
 import { RuleIndex } from './rule-index';
 import type { Written } from './schema';
 
@@ -20,7 +22,7 @@ const LOG_RETENTION_DAYS = [
 /** No action is taken for these, so a playbook's row for one would be ignored. */
 const NOT_INCIDENTS: readonly string[] = ['healthy', 'inactive', 'unknown'] satisfies Diagnosis[];
 
-export function* conflicts(config: Config, written: Written): Generator<Problem> {
+export function* conflicts(config: Config, written: Written, origins: Origins): Generator<Problem> {
   if (Object.keys(config.clusters).length === 0) {
     yield { path: ['clusters'], message: 'is empty. Name a cluster, as in { main: { bootstrap: "host:9092" } }.' };
     return;
@@ -48,7 +50,7 @@ export function* conflicts(config: Config, written: Written): Generator<Problem>
   }
   yield* sharedTopics(config);
   const rules = new RuleIndex(config.groups);
-  yield* shadowedRules(config.groups, rules);
+  yield* rivalClaims(config.groups, rules, origins);
   for (const [index, rule] of config.groups.entries()) {
     const found = [
       ...references(rule, config, written.groups[index]?.cluster),
@@ -79,27 +81,6 @@ function* sharedTopics({ channels }: Config): Generator<Problem> {
       const message = `is ${show(topicArn)}, as in the channel ${other}. A topic has one format: use one channel, or two topics.`;
       yield { path: ['channels', name, 'topicArn'], message };
     }
-  }
-}
-
-function* shadowedRules(groups: readonly Rule[], rules: RuleIndex): Generator<Problem> {
-  const indexes = new Map<string, number>();
-  for (const [index, rule] of groups.entries()) {
-    const path = ['groups', index, 'match'];
-    const twin = indexes.get(rule.id);
-    const wider = rules.covering(rule.cluster, rule.match, index);
-    if (twin !== undefined) {
-      yield {
-        path,
-        message: `is ${show(rule.match)}, as in groups[${twin}]. Only the first applies: merge the two rules.`,
-      };
-      continue;
-    }
-    if (wider) {
-      const earlier = `${show(wider.match)} in groups[${indexes.get(wider.id)}]`;
-      yield { path, message: `is ${show(rule.match)}, but ${earlier} matches first. Move this rule above that one.` };
-    }
-    indexes.set(rule.id, index);
   }
 }
 

@@ -8,6 +8,8 @@ export function jsonSchema(): object {
     ...schema,
     title: 'Lagwarden configuration',
     properties: { $schema: { type: 'string' }, ...schema.properties },
+    required: schema.required?.filter((key) => key !== 'groups'),
+    anyOf: [{ required: ['groups'] }, { required: ['include'] }],
     patternProperties: { '^x-': { description: 'Ignored. A place for YAML anchors.' } },
   };
 }

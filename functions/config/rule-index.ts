@@ -39,12 +39,12 @@ export class RuleIndex {
     }
   }
 
-  /** The first pattern above the rule at `before` that matches all that `match` does. */
-  covering(cluster: string, match: string, before: number): Rule | undefined {
+  /** The first pattern above the rule at `before` that matches all that `match` does. `among` can rule some out. */
+  covering(cluster: string, match: string, before: number, among = (_index: number) => true): Rule | undefined {
     const [has, starred] = [bloomFilter([match]), match.includes('*')];
     for (const { rule, index, needs, pieces, longestPiece } of this.patterns) {
       if (index >= before) break;
-      if (!isSubset(needs, has) || rule.cluster !== cluster) continue;
+      if (!isSubset(needs, has) || rule.cluster !== cluster || !among(index)) continue;
       // A `?` would match the character `*`, but not all that it stands for.
       if (starred && rule.match.includes('?')) continue;
       this.steps += match.length * longestPiece + pieces * STEPS_FOR_STAR;

@@ -41,10 +41,11 @@ import { DAY, HOUR, MINUTE, SECOND } from '../model/time';
 import { targetField } from '../targets';
 
 /** More than can be deployed, since `watch` and `replay` are not bound by CloudFormation. */
-const MAX_RULES = 5000;
+export const MAX_RULES = 5000;
 const MAX_SHARDS = 64;
 
-type WrittenRule = Omit<Rule, 'id' | 'pattern' | 'cluster' | 'maxTimeLagWritten' | 'unusedKeys'> & {
+type WrittenRule = Omit<Rule, 'id' | 'match' | 'pattern' | 'cluster' | 'maxTimeLagWritten' | 'unusedKeys'> & {
+  readonly match: string | readonly string[];
   readonly cluster?: string;
 };
 
@@ -53,6 +54,8 @@ export interface Written extends Omit<Config, 'clusters' | 'groups'> {
   readonly clusters: Readonly<Record<string, Omit<ClusterConfig, 'name'>>>;
   readonly groups: readonly WrittenRule[];
   readonly sampleEveryMs: number;
+  /** For editors and the manual. The files are merged in before the schema is applied. */
+  readonly include?: string | readonly string[];
 }
 
 const noItems = (): readonly string[] => [];
@@ -163,7 +166,10 @@ export function ruleSettings(): Spec<WrittenRule> {
   const row = listOf(choice(ACTION_TYPES), 'List actions, as in [scale, skip], or write [] for none.').optional();
   const playbook = mapping(Object.fromEntries(DIAGNOSES.map((diagnosis) => [diagnosis, row])));
   return {
-    match: required(id.match, 'A group id, or a quoted glob in which `*` is any run of characters and `?` any one.'),
+    match: required(
+      id.match,
+      'A group id, a quoted glob in which `*` is any run of characters and `?` any one, or a list of those.',
+    ),
     cluster: optional(id.clusterName, 'Required when there are several.', 'the only one'),
     growth: setting(count(1), 'Lag that rises by more than this many records in one window opens an incident.', 10_000),
     windowMs: setting(duration(SECOND, DAY), 'The time over which growth is measured: five samples to a day.', '10m'),
@@ -191,6 +197,7 @@ export function ruleSettings(): Spec<WrittenRule> {
       "`rule`: a named group's totals, or a pattern's worst values. `groups`: also each group. `partitions`: also each partition's lag.",
       'rule',
     ),
+    expectedGroups: optional(count(0), 'How many groups each glob matches. Only the cost in `check` goes by it.'),
     mode: setting(
       choice(['observe', 'manual', 'auto']),
       '`observe` says what it would do, and is granted no write. `manual` acts when asked. `auto` acts.',
@@ -244,6 +251,10 @@ export function configSchema(): Field<Written> {
       'lagwarden',
     ),
     clusters: required(clusters, 'Kafka clusters, by a name of your choosing.'),
+    include: optional(
+      id.includes,
+      'Paths or globs, relative to this file, of files with `groups` and `channels`. Their rules come first.',
+    ),
     groups: required(groups, 'Rules. The first that matches a group wins.'),
     sampleEveryMs: setting(
       duration(10 * SECOND, HOUR),

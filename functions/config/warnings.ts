@@ -3,11 +3,19 @@
 import { type Problem, show } from '../fields/problems';
 import type { Config, Rule } from '../model/config';
 import { watchingRules } from '../model/matching';
+import { overlappingClaims } from './claims';
+import type { Merged } from './include';
+import type { Parsed } from './parse';
 
 const WHOLE_CLUSTER_ARN = /^arn:[\w-]+:kafka:[\w-]+:\d{12}:cluster\/[^/]+\/[^/]+$/;
 
 /** MSK's listeners for IAM: in the VPC, and public. */
 const IAM_PORTS = /\.kafka(-serverless)?\.[\w-]+\.amazonaws\.com:9[01]98$/;
+
+/** All of them, each at the place where it was written. */
+export function locatedWarnings({ config, origins }: Parsed, merged: Merged): Problem[] {
+  return [...merged.warnings, ...origins.locate([...warnings(config), ...overlappingClaims(config.groups, origins)])];
+}
 
 export function* warnings(config: Config): Generator<Problem> {
   for (const { name, auth, tls, bootstrap } of Object.values(config.clusters)) {

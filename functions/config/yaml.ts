@@ -28,7 +28,7 @@ const MAX_ALIASES = 10_000;
 const MAX_TEXT_BYTES = 128 * 2 ** 20;
 const MAX_WORDS = 5_000_000;
 
-interface Size {
+export interface Size {
   readonly nodes: number;
   readonly bytes: number;
   readonly words: number;
@@ -60,10 +60,14 @@ export class YamlFile {
   private readonly lines = new LineCounter();
   private readonly document: Document;
 
-  /** Throws a `ConfigError`. */
+  /** With the files that were read before it. */
+  readonly size: Size;
+
+  /** Throws a `ConfigError`. The limits are for all the files of a configuration, so it is told of those `before`. */
   constructor(
     text: string,
     private readonly file: string,
+    private readonly before: Size = NOTHING,
   ) {
     // Every scalar stays text until its key says what it is, so the group 007 is not the number 7.
     const composer = new Composer({ schema: 'failsafe', customTags: ['null'], merge: true, uniqueKeys: false });
@@ -77,7 +81,7 @@ export class YamlFile {
     const [first, second] = documents.filter(({ contents }) => !(isScalar(contents) && contents.value === null));
     if (second) this.refuse(second.range[0], 'has a second document. Remove the "---" and merge the two.');
     this.document = first ?? (documents[0] as Document);
-    this.checkNodes();
+    this.size = plus(before, this.checkNodes());
   }
 
   value(): unknown {
@@ -122,7 +126,7 @@ export class YamlFile {
   }
 
   /** One pass in the order of the text: repeated keys, aliases that lead nowhere, and the size once they are expanded. */
-  private checkNodes(): void {
+  private checkNodes(): Size {
     const anchored = new Map<string, Size>();
     let aliases = 0;
     const sizeOf = (node: unknown): Size => {
@@ -145,15 +149,16 @@ export class YamlFile {
       if (isScalar(node) && node.type === 'PLAIN') this.checkComment(text, node.range?.[0], node.range?.[1]);
       const own = { nodes: 1, bytes: Buffer.byteLength(text), words: splitList(text).length };
       const size = isCollection(node) ? node.items.reduce((sum: Size, item) => plus(sum, sizeOf(item)), own) : own;
-      if (size.nodes > MAX_NODES) this.refuseSize(startOf(node));
-      if (size.bytes > MAX_TEXT_BYTES || size.words > MAX_WORDS) {
+      const total = plus(this.before, size);
+      if (total.nodes > MAX_NODES) this.refuseSize(startOf(node));
+      if (total.bytes > MAX_TEXT_BYTES || total.words > MAX_WORDS) {
         const limit = `${MAX_TEXT_BYTES / 2 ** 20} MB or ${MAX_WORDS / 1e6} million words`;
         this.refuse(startOf(node), `has more text than the limit of ${limit}, counting what aliases repeat.`);
       }
       if (node.anchor) anchored.set(node.anchor, size);
       return size;
     };
-    sizeOf(this.document.contents);
+    return sizeOf(this.document.contents);
   }
 
   /** YAML joins an indented line to the unquoted value above it, which would change the group that a rule matches. */
@@ -187,7 +192,8 @@ export class YamlFile {
   }
 
   private refuse(offset: number, message: string): never {
-    throw new ConfigError([{ path: [], message: message.trim(), line: this.lines.linePos(offset).line }], this.file);
+    const { line } = this.lines.linePos(offset);
+    throw new ConfigError([{ path: [], message: message.trim(), file: this.file, line }]);
   }
 }
 

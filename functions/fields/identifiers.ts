@@ -2,7 +2,7 @@
 
 import { parseBroker } from './brokers';
 import { ParseError } from './quantities';
-import { type Field, listOf, scalar } from './readers';
+import { type Field, listOf, oneOrList, scalar } from './readers';
 
 /** Every glob is tried on every group in every round. */
 const MAX_GLOB = 255;
@@ -61,7 +61,10 @@ export const channelNames = listOf(text('Write a name from channels.', String), 
 
 const BROKERS_FIX = 'Write each broker as host:port, in a list or with commas between.';
 export const brokers = listOf(text(BROKERS_FIX, parseBroker), BROKERS_FIX, 1);
-export const match = text('Write a group id, or a glob in quotes such as "billing-*".', readGroup);
+const MATCH_FIX = 'Write a group id, or a glob in quotes such as "billing-*".';
+export const match = oneOrList(text(MATCH_FIX, readGroup), MATCH_FIX, 1);
+const INCLUDE_FIX = 'Write a path or a glob, such as teams/*.yaml.';
+export const includes = oneOrList(shaped(/^[^\0\n]{1,1000}$/, 'a path or a glob', 'teams/*.yaml'), INCLUDE_FIX);
 export const groupId = text('Write one group id.', (typed) => exact(readGroup(typed)));
 
 const topic = text('Write the exact name of each topic.', (typed) => {

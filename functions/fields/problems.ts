@@ -4,11 +4,15 @@ import { distance } from 'fastest-levenshtein';
 
 export type KeyPath = readonly (string | number)[];
 
-export interface Problem {
+export interface Place {
   readonly path: KeyPath;
+  readonly file?: string;
+  readonly line?: number;
+}
+
+export interface Problem extends Place {
   /** Reads on from the key: `is "10", which has no unit. ...` */
   readonly message: string;
-  readonly line?: number;
 }
 
 export const MAX_PROBLEMS = 20;
@@ -20,16 +24,19 @@ export class ConfigError extends Error {
   /** The first few, which is as many as anyone reads. */
   readonly problems: readonly Problem[];
 
-  constructor(problems: readonly Problem[], file?: string) {
-    const lines = problems.slice(0, MAX_PROBLEMS).map((problem) => describeProblem(problem, file));
+  constructor(problems: readonly Problem[]) {
+    const lines = problems.slice(0, MAX_PROBLEMS).map((problem) => describeProblem(problem));
     super([...lines, ...(problems.length > MAX_PROBLEMS ? ['... and more.'] : [])].join('\n'));
     this.problems = problems.slice(0, MAX_PROBLEMS + 1);
   }
 }
 
-export function describeProblem({ path, message, line }: Problem, file?: string): string {
-  const place = file === undefined ? '' : `${file}${line === undefined ? '' : `, line ${line}`}: `;
-  return `${place}${keyName(path)} ${message}`;
+export function describeProblem(problem: Problem): string {
+  return `${problem.file === undefined ? '' : `${placeName(problem)}: `}${keyName(problem.path)} ${problem.message}`;
+}
+
+export function placeName({ file, line }: Place): string {
+  return line === undefined ? `${file}` : `${file}, line ${line}`;
 }
 
 /** As in `groups[0].actions.skip`. */
@@ -59,14 +66,21 @@ export function spelling(word: string): string {
   return word.toLowerCase().replace(/[\s_-]/g, '');
 }
 
+/** The one of `known` that `word` could be a slip for, if there is one. */
 export function nearest(word: string, known: readonly string[]): string | undefined {
   const typed = spelling(word.slice(0, MAX_VALUE_SHOWN));
-  const gap = (candidate: string): number => {
-    const meant = spelling(candidate);
-    const edits = distance(typed, meant);
-    // `bootstrapServers` is many edits from `bootstrap`, yet plainly means it.
-    return typed.includes(meant) || meant.includes(typed) ? Math.min(edits, 1.5) : edits;
-  };
-  const gaps = known.map(gap);
-  return known[gaps.indexOf(Math.min(...gaps))];
+  const gaps = known.map((candidate) => gapBetween(typed, spelling(candidate)));
+  const least = gaps.reduce((a, b) => Math.min(a, b), Infinity);
+  return least === Infinity ? undefined : known[gaps.indexOf(least)];
+}
+
+/** Infinite unless they are near: no more than one letter in three differs. */
+function gapBetween(typed: string, meant: string): number {
+  const edits = distance(typed, meant);
+  const [shorter, longer] = typed.length < meant.length ? [typed, meant] : [meant, typed];
+  // `bootstrapServers` is many edits from `bootstrap`, yet plainly means it. But `platform` does not mean `for`.
+  if (shorter.length > 3 ? longer.includes(shorter) : shorter.length === 3 && longer.startsWith(shorter))
+    return Math.min(edits, 1.5);
+  const swapped = edits === 2 && [...typed].sort().join('') === [...meant].sort().join('');
+  return swapped || edits <= longer.length / 3 ? edits : Infinity;
 }

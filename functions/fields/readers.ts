@@ -72,8 +72,9 @@ export function flag(): Field<boolean> {
 export function choice<const T extends string>(words: readonly T[], prefix = ''): Field<T> {
   return scalar(`Write ${alternatives(words)}.`, { enum: words }, (text) => {
     const word = words.find((known) => [spelling(known), spelling(prefix + known)].includes(spelling(text)));
-    if (word === undefined) throw new ParseError(`is not known (the nearest is ${nearest(text, words)})`);
-    return word;
+    if (word !== undefined) return word;
+    const near = nearest(text, words);
+    throw new ParseError(near ? `is not known (the nearest is ${near})` : 'is not known');
   });
 }
 
@@ -100,6 +101,20 @@ export function listOf<T>(item: Field<T>, fix: string, min = 0): Field<T[]> {
   return z.preprocess(items, list.meta({ type: ['array', 'string'] })).transform((values) => [...new Set(values)]);
 }
 
+/** For values that may hold commas and spaces, and so are never split. */
+export function oneOrList(item: Field<string>, fix: string, min = 0): Field<string | string[]> {
+  const list = sequence(item, fix, MAX_ENTRIES).refine(({ length }) => length >= min, wrong([], fix));
+  return z
+    .unknown()
+    .meta({ type: ['string', 'number', 'array'], items: { type: ['string', 'number'] }, minItems: min })
+    .transform((value, context) => {
+      const { data, error } = Array.isArray(value) ? list.safeParse(value) : item.safeParse(value);
+      for (const { path, message } of error?.issues ?? [])
+        context.issues.push({ code: 'custom', input: value, path, message });
+      return data ?? z.NEVER;
+    });
+}
+
 export function sequence<T>(item: Field<T>, fix: string, max: number): Field<T[]> {
   const limited = (value: unknown, context: z.core.$RefinementCtx): unknown => {
     if (Array.isArray(value)) limit(value.length, max, context);
@@ -108,7 +123,7 @@ export function sequence<T>(item: Field<T>, fix: string, max: number): Field<T[]
   return z.preprocess(limited, z.array(item, { error: (issue) => wrong(issue.input, fix) }));
 }
 
-function isMapping(value: unknown): value is Record<string, unknown> {
+export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
@@ -124,10 +139,11 @@ export function mapping<Shape extends z.ZodRawShape>(
   fix = `Write a mapping with ${alternatives(Object.keys(shape))}.`,
 ): Field<z.output<z.ZodObject<Shape>>> {
   const known = Object.keys(shape);
+  const hint = (near: string | undefined): string => (near ? `The nearest is ${near}; the` : 'The');
   const unknownKey = (key: string): string =>
     /^\d{3}$/.test(key)
       ? 'is not a known key. Between braces a comma ends a value: write the number before it without one.'
-      : `is not a known key. The nearest is ${nearest(key, known)}; the keys here are ${known.join(', ')}.`;
+      : `is not a known key. ${hint(nearest(key, known))} keys here are ${known.join(', ')}.`;
   const filled = (value: unknown): unknown => {
     if (!isMapping(value)) return value;
     const entries = Object.entries(value);

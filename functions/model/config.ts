@@ -98,6 +98,8 @@ export interface Rule {
   readonly offsetReset: 'latest' | 'earliest';
   /** How much goes to CloudWatch. `rule` is a named group's totals, or a pattern's worst values. */
   readonly metrics: 'rule' | 'groups' | 'partitions';
+  /** How many groups a pattern matches. Only the cost in `check` goes by it. */
+  readonly expectedGroups?: number;
   readonly mode: Mode;
   readonly target?: TargetConfig;
   readonly actions: Actions;

@@ -20,6 +20,8 @@ export interface Overview {
   readonly clusters: readonly ClusterRow[];
   /** Worst first. */
   readonly groups: readonly GroupRow[];
+  /** How many groups are not listed because they have no open incident. */
+  readonly leftOut?: number;
   readonly pauses: readonly Pause[];
   readonly loans: readonly { readonly target: string; readonly loan: Override }[];
   readonly underWay: readonly { readonly target: string; readonly action: ActionRecord }[];

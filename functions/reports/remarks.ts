@@ -10,13 +10,13 @@ export interface Remark {
 }
 
 /** "2 open incidents in 14 groups". It never says all is well while something cannot be seen. */
-export function verdict({ groups, clusters }: Overview): string {
+export function verdict({ groups, leftOut = 0, clusters }: Overview): string {
   const open = groups.filter(({ status }) => isOpen(status)).length;
   const atRisk = groups.filter(({ tone }) => tone === 'danger').length;
   const blind = clusters.some(({ stale, alarm, gaps }) => stale || alarm || gaps.length > 0);
   const incidents = open > 0 ? plural(open, 'open incident') : `No ${blind ? 'known' : 'open'} incident`;
   const risk = atRisk > 0 ? `, ${atRisk} with data at risk` : '';
-  return `${incidents} in ${plural(groups.length, 'group')}${risk}${blind ? ', but not everything can be seen' : ''}`;
+  return `${incidents} in ${plural(groups.length + leftOut, 'group')}${risk}${blind ? ', but not everything can be seen' : ''}`;
 }
 
 /** What a list of groups does not show: blindness, stops, overrides and pauses. */

@@ -4,6 +4,7 @@
 import { createHash } from 'node:crypto';
 import { MOVING_OFFSETS } from '../../functions/actions';
 import type { Deferred } from '../../functions/config/deferred';
+import { entriesOf } from '../../functions/config/match-lists';
 import { writesOf } from '../../functions/config/writes';
 import { formatDuration } from '../../functions/fields/quantities';
 import type { Config, Rule } from '../../functions/model/config';
@@ -28,16 +29,17 @@ type ShowDeferred = (deferred: Deferred) => string;
 /** By a heading that names the rule or its cluster. The texts hold nothing that a template would replace. */
 export function actingRules(config: Config, written: WrittenSettings, show: ShowDeferred): Map<string, string> {
   const lines = new Map<string, string>();
+  const entries = entriesOf(written.groups);
   for (const [index, rule] of config.groups.entries()) {
     if (writesOf(rule).length === 0) continue;
     const { maxConcurrentActions } = config.clusters[rule.cluster] ?? {};
     const limits = settingsText({ maxConcurrentActions }, written.clusters[rule.cluster], show);
     lines.set(`Lagwarden ${config.name} cluster ${rule.cluster}`, templateText(limits.join('; ')));
 
-    const { id, cluster, match, pattern, metrics, notify, wake, runbook, ...settings } = rule;
+    const { id, cluster, match, pattern, metrics, expectedGroups, notify, wake, runbook, ...settings } = rule;
     const { mode, target, offsetReset, actions, playbook, ...thresholds } = settings;
     const harshest = Object.fromEntries(MOVING_OFFSETS.map((type) => [type, undefined]));
-    const given = written.groups[index];
+    const given = written.groups[entries[index]?.rule ?? index];
     // What matters most comes first, in case the line is cut short.
     const parts = [
       ...settingsText({ mode, target, offsetReset }, given, show),

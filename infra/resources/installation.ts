@@ -33,7 +33,7 @@ import { Schedules } from './schedules';
 import { SnsTopics } from './topics';
 
 export interface InstallationProps {
-  /** Its rules are not used. */
+  /** Its rules are not used, and channels may be added until `finish`. */
   readonly config: Config;
   readonly deferrals: Deferrals;
   readonly network?: Network;
@@ -112,7 +112,12 @@ export class Installation {
     // Dashboards are global.
     const dashboardName = `${config.name}-${stack.region}`;
     topics.letCloudWatchPublish();
-    const guard = new DeployGuard(scope, 'Guard', { config, rules, values, stack: this.describe(dashboardName) });
+    const guard = new DeployGuard(scope, 'Guard', {
+      config,
+      rules,
+      values,
+      stack: this.describe(config, dashboardName),
+    });
     const overview = new OverviewDashboard(scope, 'Overview', {
       name: dashboardName,
       config,
@@ -145,10 +150,10 @@ export class Installation {
     return { partition, region, account, inVpc: !!this.props.network, stackArn, tableArn, keyArn, topicArn };
   }
 
-  private describe(dashboardName: string): Omit<Deployment, 'config'> {
+  private describe(config: Config, dashboardName: string): Omit<Deployment, 'config'> {
     const { stackName, region, account, partition } = this.stack;
     const { topicArn } = this.places;
-    const channels = Object.keys(this.props.config.channels);
+    const channels = Object.keys(config.channels);
     return {
       stackName,
       region,

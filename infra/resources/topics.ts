@@ -7,7 +7,7 @@ import { type ITopic, Subscription, SubscriptionProtocol, Topic, TopicPolicy } f
 import { Construct } from 'constructs';
 import { ConfigError } from '../../functions/fields/problems';
 import type { Config } from '../../functions/model/config';
-import { topicPlans } from '../blueprint/topics';
+import { type TopicPlan, topicPlans } from '../blueprint/topics';
 
 const CLOUDWATCH = 'cloudwatch.amazonaws.com';
 
@@ -31,15 +31,17 @@ export class SnsTopics extends Construct {
       removalPolicy: RemovalPolicy.DESTROY,
     });
     this.key.addToResourcePolicy(this.cloudWatchMayEncrypt());
-    for (const plan of topicPlans(config)) {
-      const topic = given.get(plan.id) ?? this.createOrImport(plan.id, plan.existingArn && reveal(plan.existingArn));
-      this.byId.set(plan.id, topic);
-      for (const [index, email] of plan.emails.map(reveal).entries()) {
-        const name = `${plan.id} ${Token.isUnresolved(email) ? index : email}`;
-        // A construct's id has `--` for `/`, so two addresses can ask for the same one.
-        const unique = this.node.tryFindChild(name) ? `${name} ${index}` : name;
-        new Subscription(this, unique, { topic, protocol: SubscriptionProtocol.EMAIL, endpoint: email });
-      }
+    for (const plan of topicPlans(config)) this.add(plan, given.get(plan.id), reveal);
+  }
+
+  add(plan: TopicPlan, given: ITopic | undefined, reveal: TopicsProps['reveal']): void {
+    const topic = given ?? this.createOrImport(plan.id, plan.existingArn && reveal(plan.existingArn));
+    this.byId.set(plan.id, topic);
+    for (const [index, email] of plan.emails.map(reveal).entries()) {
+      const name = `${plan.id} ${Token.isUnresolved(email) ? index : email}`;
+      // A construct's id has `--` for `/`, so two addresses can ask for the same one.
+      const unique = this.node.tryFindChild(name) ? `${name} ${index}` : name;
+      new Subscription(this, unique, { topic, protocol: SubscriptionProtocol.EMAIL, endpoint: email });
     }
   }
 

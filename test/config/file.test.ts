@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
 import { parse } from 'yaml';
-import { readConfigFile, readConfigInput } from '../../functions/config/file';
+import { loadConfigFile, readConfigFile } from '../../functions/config/file';
 import { jsonSchema } from '../../functions/config/json-schema';
 import { parseConfig } from '../../functions/config/parse';
 import { PROJECT_ROOT } from '../harness/cache';
@@ -63,7 +63,7 @@ describe('a file as people save it reads like a clean one', () => {
 
   test('what it holds can be parsed again, after a trip through JSON', () => {
     const config = read(`x-note: anything\n${CLEAN}`);
-    expect(parseConfig(JSON.parse(JSON.stringify(readConfigInput(file))))).toEqual(config);
+    expect(parseConfig(JSON.parse(JSON.stringify(loadConfigFile(file).merged.input)))).toEqual(config);
   });
 });
 

@@ -163,7 +163,7 @@ describe('a mistake is told with its key, its value and its fix', () => {
       withRule({ mode: 'automatic' }),
       'mode is "automatic", which is not known (the nearest is auto). Write observe, manual or auto.',
     ],
-    [withRule({ match: ['a', 'b'] }), 'groups[0].match is a list. Write a group id'],
+    [withRule({ match: [] }), 'groups[0].match is an empty list. Write a group id'],
     [withRule({ match: 'billing ' }), 'match is "billing ", which begins or ends with a space'],
     [withRule({ match: '“*”' }), 'is in typographic quotes'],
     [withRule({ cluster: 'toString' }), 'groups[0].cluster is "toString", which is not under clusters. Write main.'],

@@ -244,7 +244,10 @@ describe('a mistake fails at synth with the prop, the value and the fix', () => 
     [() => ({ add: [{ maxtimelag: 1 } as object] }), /maxtimelag is not a known key\. The nearest is maxTimeLag/],
     [() => ({ add: [{ actions: { restart: {} } }] }), /addGroup\("a"\)\.target is missing, and restart needs one/],
     [() => ({ add: [{}, {}] }), /addGroup\("a"\)\.match is "a", which already has a rule/],
-    [() => ({ add: [{ match: '*' }, {}] }), /groups\[1\]\.match is "a", but "\*" in groups\[0\] matches first/],
+    [
+      () => ({ groups: [{ match: '*' }, { match: 'a' }] }),
+      /groups\[1\]\.match is "a", but "\*" in groups\[0\] matches first/,
+    ],
     [() => ({ add: [] }), /groups is an empty list\. Add a rule/],
     [
       () => ({ groups: [{ match: 'b', notify: ['chat'] }] }),

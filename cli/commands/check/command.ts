@@ -1,5 +1,5 @@
-import { readConfigFile } from '../../../functions/config/file';
-import { warnings } from '../../../functions/config/warnings';
+import { loadConfigFile } from '../../../functions/config/file';
+import { locatedWarnings } from '../../../functions/config/warnings';
 import { describeProblem, keyName } from '../../../functions/fields/problems';
 import { plural } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
@@ -8,13 +8,12 @@ import { paint } from '../../common/terminal/colour';
 import { Command } from '../../common/terminal/command';
 import { configOption, countArgument } from '../../common/terminal/options';
 import { type OutputOptions, printResult } from '../../common/terminal/output';
-import { estimateUsage } from './estimate';
-import { monthlyCost } from './prices';
+import { estimate } from './patterns';
 import { costLines, resourceLines, resourcesOf, roleLines, ruleLines } from './summary';
 
 interface CheckOptions extends OutputOptions {
   readonly config: string;
-  readonly groups: number;
+  readonly groups?: number;
   readonly partitions: number;
 }
 
@@ -26,7 +25,11 @@ export function checkCommand(): Command {
         'costs a month. It needs neither AWS nor Kafka.',
     )
     .addOption(configOption())
-    .option('--groups <count>', 'for the cost, how many groups each pattern matches', countArgument, 50)
+    .option(
+      '--groups <count>',
+      'for the cost, how many groups each pattern matches (default: its expectedGroups)',
+      countArgument,
+    )
     .option('--partitions <count>', 'for the cost, how many partitions a group reads', countArgument, 24)
     .examples(
       ['Check lagwarden.yaml', 'check'],
@@ -37,25 +40,24 @@ export function checkCommand(): Command {
 }
 
 function run(options: CheckOptions): void {
-  const config = readConfigFile(options.config);
-  const plan = blueprint(config);
-  const doubts = [...warnings(config)];
+  const { config, origins, merged } = loadConfigFile(options.config);
+  const plan = origins.locating(() => blueprint(config));
+  const doubts = locatedWarnings({ config, origins }, merged);
   const resources = resourcesOf(config, plan);
-  const estate = { groupsPerPattern: options.groups, partitionsPerGroup: options.partitions };
-  const cost = monthlyCost(estimateUsage(config, plan, estate));
+  const cost = estimate(config, plan, options.partitions, options.groups);
   const result = {
     config,
-    warnings: doubts.map(({ path, message }) => ({ key: keyName(path), message })),
+    warnings: doubts.map(({ path, file, line, message }) => ({ key: keyName(path), file, line, message })),
     resources,
     roles: plan.roles,
-    monthlyCost: { ...cost, assuming: estate },
+    monthlyCost: cost,
   };
   const size = `${plural(Object.keys(config.clusters).length, 'cluster')} and ${plural(config.groups.length, 'rule')}`;
   printResult(options, result, () => [
     ...ruleLines(config).slice(1),
     ...resourceLines(resources),
     ...roleLines(plan),
-    ...costLines(cost, estate, config),
+    ...costLines(cost, config),
     '',
     ...doubts.map((doubt) => `${paint('yellow', 'warning')}: ${printable(describeProblem(doubt))}`),
     paint('green', `${printable(options.config)} is valid: ${size}.`),

@@ -9,7 +9,7 @@ import { MINUTES_IN_MONTH, type Usage } from './prices';
 
 /** What a configuration does not say. */
 export interface Estate {
-  /** How many groups each pattern rule matches. */
+  /** How many groups each pattern rule matches, unless it has `expectedGroups`. */
   readonly groupsPerPattern: number;
   readonly partitionsPerGroup: number;
 }
@@ -49,7 +49,10 @@ export function estimateUsage(config: Config, { alarms }: Blueprint, estate: Est
 }
 
 function samplerUsage({ shards, sampleEveryMs }: ClusterConfig, rules: readonly Rule[], estate: Estate): Usage {
-  const groups = rules.reduce((sum, rule) => sum + (rule.pattern ? estate.groupsPerPattern : 1), 0);
+  const groups = rules.reduce(
+    (sum, rule) => sum + (rule.pattern ? (rule.expectedGroups ?? estate.groupsPerPattern) : 1),
+    0,
+  );
   const perRound = ({ fixed = 0, perGroup = 0, perOffset = 0 }): number =>
     fixed + (groups / shards) * (perGroup + perOffset * estate.partitionsPerGroup);
   const rounds = (shards * MINUTES_IN_MONTH * MINUTE) / sampleEveryMs;
@@ -70,10 +73,13 @@ function samplerUsage({ shards, sampleEveryMs }: ClusterConfig, rules: readonly 
   };
 }
 
-function metricsOf({ pattern, metrics }: Rule, { groupsPerPattern, partitionsPerGroup }: Estate): number {
+function metricsOf(
+  { pattern, metrics, expectedGroups }: Rule,
+  { groupsPerPattern, partitionsPerGroup }: Estate,
+): number {
   const perGroup = METRICS_PER_SERIES + (metrics === 'partitions' ? partitionsPerGroup : 0);
   if (!pattern) return perGroup;
-  return METRICS_PER_SERIES + (metrics === 'rule' ? 0 : groupsPerPattern * perGroup);
+  return METRICS_PER_SERIES + (metrics === 'rule' ? 0 : (expectedGroups ?? groupsPerPattern) * perGroup);
 }
 
 function total(parts: readonly Usage[]): Usage {

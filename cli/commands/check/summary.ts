@@ -11,7 +11,7 @@ import { printable } from '../../../functions/wording/quoting';
 import { type Blueprint, FUNCTIONS } from '../../../infra/blueprint/blueprint';
 import { paint } from '../../common/terminal/colour';
 import { tableLines } from '../../common/terminal/table';
-import type { Estate } from './estimate';
+import { type Estimate, isUncounted, patternLines } from './patterns';
 import type { Cost } from './prices';
 
 const RESOURCES_SHOWN = 4;
@@ -131,7 +131,7 @@ export function roleLines({ roles }: Blueprint): string[] {
   );
 }
 
-export function costLines({ dollars, items }: Cost, estate: Estate, { vpc }: Config): string[] {
+export function costLines({ dollars, items, assuming, patterns }: Estimate, { vpc }: Config): string[] {
   const money = (amount: number): string => `$${amount.toFixed(2)}`;
   const table = tableLines<Cost['items'][number]>(
     [
@@ -145,9 +145,11 @@ export function costLines({ dollars, items }: Cost, estate: Estate, { vpc }: Con
     ],
     items,
   );
-  return section(`About ${money(dollars)} a month, at us-east-1's list prices with no incident open`, [
+  const more = patterns.some(isUncounted) ? ', plus the groups that have no count' : '';
+  return section(`About ${money(dollars)} a month${more}, at us-east-1's list prices with no incident open`, [
     ...table,
-    `For ${plural(estate.groupsPerPattern, 'group')} under each pattern (--groups) and ${plural(estate.partitionsPerGroup, 'partition')} a group (--partitions).`,
+    `For ${plural(assuming.partitionsPerGroup, 'partition')} a group (--partitions).`,
+    ...patternLines(patterns),
     ...(vpc ? ["The VPC's NAT gateway or endpoints are not included."] : []),
   ]);
 }

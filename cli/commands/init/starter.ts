@@ -58,8 +58,9 @@ export function starterConfig(connection: Connection, snapshot: Snapshot): Start
     '# The first rule that matches a group wins.',
     'groups:',
     ...named.flatMap((group, index) => [...rule(group, index === 0), '']),
-    `  # Every other group (${snapshot.groups.size - named.length} now), under one pair of alarms.`,
+    '  # Every other group, under one pair of alarms.',
     '  - match: "*"',
+    `    expectedGroups: ${snapshot.groups.size - named.length} # As found now. Only the cost in \`lagwarden check\` goes by it.`,
     '    mode: observe',
     '    wake: when-needed',
   ];

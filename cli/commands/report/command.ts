@@ -6,6 +6,7 @@ import { show } from '../../../functions/fields/problems';
 import { type Report, reportHtml } from '../../../functions/reports/html/report';
 import { plural } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
+import { withFilterOptions } from '../../common/overview/filters';
 import { openStack, type StackOptions } from '../../common/stack/options';
 import { withScopeOptions } from '../../common/stack/scope';
 import { Command } from '../../common/terminal/command';
@@ -26,8 +27,15 @@ export function reportCommand(): Command {
   const command = new Command('report')
     .summary('write the groups and their incidents as one HTML file')
     .description("Writes every group and each incident's post-mortem, from a deployed stack or a trace.");
-  return withScopeOptions(command, 'optional')
-    .addOption(new Option('--incident <id>', "only this incident's post-mortem").conflicts(['cluster', 'group']))
+  return withFilterOptions(withScopeOptions(command, 'optional'))
+    .addOption(
+      new Option('--incident <id>', "only this incident's post-mortem").conflicts([
+        'cluster',
+        'group',
+        'channel',
+        'open',
+      ]),
+    )
     .addOption(
       new Option('--trace <file>', 'read a trace, or - for standard input, and no stack').conflicts([
         'stack',
@@ -69,7 +77,7 @@ async function report(options: ReportOptions, command: Command): Promise<void> {
   printResult(options, { file, groups, incidents }, () => [
     `Wrote ${printable(file)}: ${plural(groups, 'group')}, ${plural(incidents.length, 'incident')}.`,
   ]);
-  if (options.group === undefined || groups > 0 || incidents.length > 0) return;
+  if (options.group === undefined || groups > 0 || contents.overview?.leftOut || incidents.length > 0) return;
   warn(`No group ${show(options.group)} was found. A cluster cannot be read in full, so it may exist all the same.`);
   endWithFinding();
 }

@@ -2,17 +2,17 @@
 
 import { show } from '../../../functions/fields/problems';
 import type { Report } from '../../../functions/reports/html/report';
-import { readReadings, type Scope } from '../../../functions/reports/overview';
+import { isOpen, readReadings } from '../../../functions/reports/overview';
 import { type PostMortem, postMortem } from '../../../functions/reports/post-mortem';
 import type { IncidentRecord } from '../../../functions/store/incident-record';
 import { listIncidents, readIncident } from '../../../functions/store/incidents';
 import { readJournal } from '../../../functions/store/journal';
 import type { Table } from '../../../functions/store/table';
-import { scopedOverview } from '../../common/overview/scoped-overview';
+import { type Filtered, type Filters, filteredOverview } from '../../common/overview/filters';
 import type { Stack } from '../../common/stack/stack';
 import { UsageError } from '../../common/terminal/errors';
 
-export interface ReportSelection extends Scope {
+export interface ReportSelection extends Filters {
   readonly incident?: string;
   /** The most incidents to include. */
   readonly limit: number;
@@ -34,13 +34,29 @@ export async function stackReport(stack: Stack, selection: ReportSelection): Pro
     return { ...heading, incidents: await stories(table, [record]) };
   }
 
-  const { group, limit } = selection;
-  const overview = scopedOverview(config, await readReadings(table, time, selection.cluster), time, selection);
+  const filtered = filteredOverview(config, await readReadings(table, time, selection.cluster), time, selection);
+  const { overview } = filtered;
   const lists = await Promise.all(
-    overview.clusters.map(({ cluster }) => listIncidents(table, { cluster, group, limit })),
+    overview.clusters.map(({ cluster }) => latestOf(table, cluster, filtered, selection)),
   );
   const records = lists.flat().sort((a, b) => b.latest.incident.openedAt - a.latest.incident.openedAt);
-  return { ...heading, overview, incidents: await stories(table, records.slice(0, limit)) };
+  return { ...heading, overview, incidents: await stories(table, records.slice(0, selection.limit)) };
+}
+
+/** The archive has no index for a glob or a channel, so it is read further back until enough are found. */
+async function latestOf(
+  table: Table,
+  cluster: string,
+  { overview, group, selects }: Filtered,
+  { limit, open }: ReportSelection,
+): Promise<IncidentRecord[]> {
+  const listed = overview.groups.filter(({ status }) => status.cluster === cluster);
+  const enough = open ? Math.min(limit, listed.length) : limit;
+  for (let depth = limit; ; depth *= 4) {
+    const all = await listIncidents(table, { cluster, group, limit: depth });
+    const found = all.filter(({ latest }) => selects(latest) && (!open || isOpen(latest)));
+    if (found.length >= enough || all.length < depth) return found;
+  }
 }
 
 function stories(table: Table, records: readonly IncidentRecord[]): Promise<PostMortem[]> {

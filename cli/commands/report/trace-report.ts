@@ -7,6 +7,7 @@ import type { Decision } from '../../../functions/model/decision';
 import type { GroupStatus } from '../../../functions/model/status';
 import { DryRun, type DryRunStep } from '../../../functions/remediation/dry-run';
 import type { Report } from '../../../functions/reports/html/report';
+import { isOpen } from '../../../functions/reports/overview';
 import { type PostMortem, postMortem } from '../../../functions/reports/post-mortem';
 import { droppedBy } from '../../../functions/reports/sentences';
 import {
@@ -22,7 +23,7 @@ import { MemoryTable } from '../../../functions/store/memory-table';
 import type { ShardStatus } from '../../../functions/store/statuses';
 import { moment, plural } from '../../../functions/wording/figures';
 import { listed } from '../../../functions/wording/lists';
-import { scopedOverview } from '../../common/overview/scoped-overview';
+import { filteredOverview } from '../../common/overview/filters';
 import { UsageError } from '../../common/terminal/errors';
 import { readTrace } from '../../common/traces/read';
 import type { ReportSelection } from './stack-report';
@@ -53,11 +54,11 @@ export async function traceReport(path: string, config: Config, selection: Repor
 
   const traced = Object.entries(config.clusters).filter(([cluster]) => chronicle.shards.has(cluster));
   const readings = { shards: [...chronicle.shards.values()], ledgers: chronicle.run.ledgers, pauses: [] };
-  const overview = scopedOverview({ ...config, clusters: Object.fromEntries(traced) }, readings, time, selection);
-  const { cluster, group, limit } = selection;
+  const tracedConfig = { ...config, clusters: Object.fromEntries(traced) };
+  const { overview, selects } = filteredOverview(tracedConfig, readings, time, selection);
   const records = [...chronicle.records.values()]
-    .filter(({ latest }) => latest.cluster === (cluster ?? latest.cluster) && latest.group === (group ?? latest.group))
-    .slice(-limit)
+    .filter(({ latest }) => selects(latest) && (!selection.open || isOpen(latest)))
+    .slice(-selection.limit)
     .reverse();
   return { ...heading, overview, incidents: await Promise.all(records.map((each) => chronicle.story(each))) };
 }

@@ -1,4 +1,5 @@
-import { hasFinding, readReadings, type Scope } from '../../../functions/reports/overview';
+import { hasFinding, readReadings } from '../../../functions/reports/overview';
+import { type Filters, filteredOverview, withFilterOptions } from '../../common/overview/filters';
 import { scopedOverview } from '../../common/overview/scoped-overview';
 import { statusJson } from '../../common/overview/status-json';
 import { groupLines, overviewLines } from '../../common/overview/status-lines';
@@ -15,10 +16,11 @@ export function statusCommand(): Command {
     .description(
       'Shows what the deployed stack last saw, with open incidents, pauses, overrides and stopped services.',
     );
-  return withScopeOptions(command, 'optional')
+  return withFilterOptions(withScopeOptions(command, 'optional'))
     .examples(
       ['Every group, with open incidents, pauses and overrides', 'status'],
       ['One group, with its topics, worst partitions and latest actions', 'status --group billing'],
+      ["One team's open incidents", 'status --channel billing --open'],
     )
     .addHelpText(
       'after',
@@ -27,14 +29,14 @@ export function statusCommand(): Command {
     .action(status);
 }
 
-async function status(options: StackOptions & Scope): Promise<void> {
+async function status(options: StackOptions & Filters): Promise<void> {
   const stack = await openStack(options);
   const now = Date.now();
   const [{ config }, readings] = await withProgress('Reading the latest samples', () =>
     Promise.all([stack.deployment(), readReadings(stack.table, now, options.cluster)]),
   );
-  const overview = scopedOverview(config, readings, now, options);
-  const detailed = options.group !== undefined;
+  const { overview, group: named } = filteredOverview(config, readings, now, options);
+  const detailed = named !== undefined;
 
   printResult(options, statusJson(overview, detailed), () => {
     if (!detailed || overview.groups.length === 0) return overviewLines(overview);

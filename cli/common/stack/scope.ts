@@ -52,7 +52,8 @@ export function groupIn(config: Config, { cluster: given, group }: GroupOptions,
   if (group !== '' && ruleFor(config, cluster, group)) return { cluster, group };
   refuseIgnored(config, { cluster, group });
   const matches = watchingRules(config, cluster).map((rule) => rule.match);
-  const hint = matches.length > 0 ? ` The nearest rule is ${show(nearest(group, matches))}.` : '';
+  const similar = nearest(group, matches);
+  const hint = similar === undefined ? '' : ` The nearest rule is ${show(similar)}.`;
   throw new UsageError(`--group is ${show(group)}, which no rule for the cluster ${cluster} matches.${hint}`);
 }
 

@@ -12,7 +12,7 @@ export function reportFailure(error: unknown, { json }: OutputOptions): number {
   const message = messageOf(error);
   const problems =
     error instanceof ConfigError
-      ? error.problems.map(({ path, line, message }) => ({ key: keyName(path), line, message }))
+      ? error.problems.map(({ path, file, line, message }) => ({ key: keyName(path), file, line, message }))
       : undefined;
   if (json) printJson({ error: { kind: badInput ? 'usage' : 'failure', message, problems } });
   process.stderr.write(`error: ${message.split('\n').map(printable).join('\n       ')}\n`);
