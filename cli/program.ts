@@ -12,6 +12,8 @@ import { replayCommand } from './commands/replay/command';
 import { reportCommand } from './commands/report/command';
 import { restoreCommand } from './commands/restore/command';
 import { resumeCommand } from './commands/resume/command';
+import { silenceCommand } from './commands/silence/command';
+import { unsilenceCommand } from './commands/silence/unsilence';
 import { statusCommand } from './commands/status/command';
 import { undoCommand } from './commands/undo/command';
 import { watchCommand } from './commands/watch/command';
@@ -35,6 +37,8 @@ function commands(): Command[] {
     undoCommand(),
     pauseCommand(),
     resumeCommand(),
+    silenceCommand(),
+    unsilenceCommand(),
     closeCommand(),
     restoreCommand(),
   ];

@@ -3,6 +3,7 @@
 import type { Duration } from 'aws-cdk-lib';
 import type { IStringParameter } from 'aws-cdk-lib/aws-ssm';
 import type { ActionType, Diagnosis, Wake } from '../functions/model/config';
+import type { ScheduleProps } from './schedule-props';
 import type { Target } from './target';
 
 export interface GroupProps {
@@ -63,6 +64,12 @@ export interface GroupProps {
    * @default 'always'
    */
   readonly wake?: Wake;
+
+  /**
+   * Hours of the week in which pages, actions or both are held back.
+   * @default - nothing is held back
+   */
+  readonly schedules?: readonly ScheduleProps[];
 
   /**
    * Keeps these groups from the rules that follow. They are not read, and get no incident, metric, alarm, page or action.

@@ -13,5 +13,6 @@ export type {
 } from './group-props';
 export { Lagwarden } from './lagwarden';
 export type { ChannelProps, ClusterProps, DestinationProps, LagwardenProps } from './props';
+export type { HoursProps, ScheduleProps } from './schedule-props';
 export { type EcsServiceOptions, Target } from './target';
 export type { IWatchedGroup } from './watched-group';

@@ -148,4 +148,10 @@ export interface ChannelProps extends DestinationProps {
    * @default - true, but false for `pagerduty`
    */
   readonly notices?: boolean;
+
+  /**
+   * Whether groups that go wrong together get one page.
+   * @default - true, but false for `json`
+   */
+  readonly grouping?: boolean;
 }

@@ -39,6 +39,7 @@ import {
 } from '../model/config';
 import { DAY, HOUR, MINUTE, SECOND } from '../model/time';
 import { targetField } from '../targets';
+import { schedulesField } from './schedules';
 
 /** More than can be deployed, since `watch` and `replay` are not bound by CloudFormation. */
 export const MAX_RULES = 5000;
@@ -184,6 +185,7 @@ export function ruleSettings(): Spec<WrittenRule> {
       '`always` pages for every incident, `when-needed` only when a person has something to do, and `never` sends notices only.',
       '`always`',
     ),
+    schedules: optional(schedulesField(), 'Hours of the week in which pages, actions or both are held back.'),
     ignore: optional(
       flag(),
       'With `true`, its groups are not read, and get no incident, metric, alarm, page or action.',
@@ -224,6 +226,7 @@ export function configSchema(): Field<Written> {
       'true, but false for `pagerduty`',
       ({ format }) => format !== 'pagerduty',
     ),
+    grouping: optional(flag(), 'Whether groups that go wrong together get one page.', 'true, but false for `json`'),
   });
   const channels = named(channel, 'Name each channel, as in { default: { emails: [...] } }.').transform((given) => ({
     default: channel.parse({}),

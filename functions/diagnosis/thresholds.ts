@@ -193,3 +193,14 @@ export const SCALING = {
   surgeBusyShare: 0.9, // Of a member's capacity, when sized early: the surge may still be rising. Tuned.
   betweenStepsWindows: 3, // Every resize is a rebalance, so a step down that is not the last waits.
 } as const;
+
+/** In minutes, not windows: they follow CloudWatch's delays and people's attention. */
+export const GROUPING = {
+  nearMinutes: 5, // Shards, alarms and groups' patience differ by a few minutes, and whoever was woken is still up.
+  sameStartMinutes: 2, // One event shows in groups a sample or two apart.
+  manyGroups: 3, // Two may be chance, so only an outage of more takes groups that come later.
+  sameCauseMinutes: 15, // After this, a like diagnosis alone does not make a group part of an outage.
+  longestMinutes: 60, // After this, nobody can be assumed to be looking.
+  releasedMinutes: 1, // The groups of one silence or schedule are paged within a tick of each other.
+  openShare: 0.5, // Of an outage's groups: what counts as most of them.
+} as const;

@@ -1,5 +1,7 @@
 // The configuration as it was understood: defaults filled in, durations in milliseconds, plain JSON.
 
+import type { Schedule } from './schedule';
+
 export interface Config {
   /** Names the stack, its alarms and its dashboard. */
   readonly name: string;
@@ -61,6 +63,8 @@ export interface Channel extends Destination {
   readonly format: 'text' | 'json' | 'chat' | 'pagerduty';
   /** Whether it also gets what should wake nobody, such as a routine action that worked. */
   readonly notices: boolean;
+  /** Whether groups that go wrong together get one page. Absent is true, except for `json`. */
+  readonly grouping?: boolean;
 }
 
 export type Mode = 'observe' | 'manual' | 'auto';
@@ -87,6 +91,7 @@ export interface Rule {
   readonly habits?: boolean;
   /** Absent is `always`. */
   readonly wake?: Wake;
+  readonly schedules?: readonly Schedule[];
   /** Its groups are not watched at all. */
   readonly ignore?: boolean;
   /** The keys that were written beside `ignore`, and left out of this rule. */

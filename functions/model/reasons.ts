@@ -30,6 +30,7 @@ export const REASONS = {
   cooldown: ['transient', "The action's cooldown or daily budget ends soon.", 'expected'],
   'deployment-under-way': ['transient', 'The policy saw a deployment of the target.'],
   'group-missing': ['transient', 'Kafka has no group with this id.'],
+  'held-by-schedule': ['transient', "One of the rule's schedules holds actions back at this hour.", 'expected'],
   'in-use': ['transient', 'Another action or override is using the same parameter, standby or target.'],
   'just-tried': ['transient', 'The same action failed less than a minute ago.', 'expected'],
   'manual-mode': ['transient', 'The rule went into `manual` mode while an automatic action ran.'],

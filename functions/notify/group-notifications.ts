@@ -11,6 +11,7 @@ import type { Memory } from '../store/notification-log';
 import { duration } from '../wording/figures';
 import { recordsIn } from '../wording/ranges';
 import type { Fact, GroupView, Notification } from './group-view';
+import { getsThrough, heldKey } from './hold';
 import type { Page } from './page';
 import { personNeeded, QUIET, unpagedKey } from './waking';
 import { actionFacts, neighbourFacts, revertible, unrevertedFacts, WEEK_MS } from './wording/action-facts';
@@ -23,14 +24,16 @@ const WAITING = 'waiting';
 const LOSS_GROWTH = { sharp: 10, large: 2, notable: 1.25 } as const;
 
 export function groupNotifications(before: Memory, view: GroupView): { memory: Memory; notifications: Notification[] } {
-  const { now, status } = view;
+  const { now, status, hold } = view;
   const told = new Map(before.told);
   const notifications: Notification[] = [];
   let { open } = before;
 
   const untold = (facts: readonly Fact[]) => facts.filter(({ key }) => !told.has(key));
+  const heard = (facts: readonly Fact[]) => facts.filter((fact) => getsThrough(fact, hold));
   const tell = (message: Pick<Notification, 'kind' | 'urgency' | 'headline' | 'incident'>, facts: readonly Fact[]) => {
     for (const { key } of facts) told.set(key, now);
+    if (message.incident && facts.some(({ news }) => news === 'released')) told.delete(heldKey(message.incident.id));
     const openings = [...told].filter(([key, at]) => key.endsWith(':opened') && now - at < WEEK_MS);
     const urgency = view.rule?.wake === 'never' ? 'notice' : message.urgency;
     if (message.incident && urgency === 'page') told.delete(unpagedKey(message.incident.id));
@@ -38,6 +41,7 @@ export function groupNotifications(before: Memory, view: GroupView): { memory: M
     notifications.push({
       ...message,
       urgency,
+      news: facts.flatMap(({ news, urgency }) => (news && (urgency === 'page' || news === 'released') ? [news] : [])),
       actions: facts.flatMap(({ action }) => action ?? []),
       overdue: facts.some(({ override }) => override),
       incidentsThisWeek: openings.length,
@@ -45,11 +49,13 @@ export function groupNotifications(before: Memory, view: GroupView): { memory: M
   };
 
   const ended = view.ended?.incident;
+  if (ended && ended.id !== open && hold?.silence?.dataAtRisk && !told.has(`${ended.id}:closed`))
+    told.set(`${ended.id}:closed`, now);
   if (ended?.closed && (ended.id === open || (ended.closed.ending === 'lost' && !told.has(`${ended.id}:closed`)))) {
     // A loss wakes someone even when the incident was over before anyone heard of it.
     const loss =
       ended.closed.ending === 'lost'
-        ? untold(lossFacts(view, ended, told)).filter(({ urgency }) => urgency === 'page')
+        ? heard(untold(lossFacts(view, ended, told))).filter(({ urgency }) => urgency === 'page')
         : [];
     for (const fact of loss) tell({ ...fact, kind: ended.id === open ? 'updated' : 'opened', incident: ended }, loss);
     const headline = `incident over, ${view.rule ? ENDINGS[ended.closed.ending] : 'no rule watches the group any more'}`;
@@ -65,19 +71,24 @@ export function groupNotifications(before: Memory, view: GroupView): { memory: M
   const incident = status?.incident?.closed ? undefined : status?.incident;
   noteObstacles(view, incident, told);
   if (status && incident && view.alarmed && !blamesCluster(status) && !told.has(`${incident.id}:opened`)) {
-    open = incident.id;
     const known = untold(facts(view, incident, told)).filter((fact) => !fact.pending || isNews(view, fact));
     const wakes = !isSelective(view) || known.some(({ urgency }) => urgency === 'page');
     const opening: Fact = {
-      key: `${open}:opened`,
+      key: `${incident.id}:opened`,
       urgency: wakes ? 'page' : 'notice',
       headline: HEADLINES[status.diagnosis],
     };
-    tell({ ...opening, kind: 'opened', incident }, [opening, ...known]);
+    if (!hold || heard(known).length > 0) {
+      open = incident.id;
+      tell({ ...opening, kind: 'opened', incident }, [opening, ...known]);
+    }
   }
 
   const paged = incident?.id === open ? incident : undefined;
-  const fresh = untold(facts(view, paged, told));
+  // Someone who silences a page has put it off, so it comes again. A schedule does not repeat one each morning.
+  if (incident && (hold?.silence || (hold && !paged)) && !told.has(heldKey(incident.id)))
+    told.set(heldKey(incident.id), now);
+  const fresh = heard(untold(facts(view, paged, told)));
   const confirmed = fresh.filter(({ pending }) => !pending);
   const lead = confirmed.find(({ urgency }) => urgency === 'page') ?? confirmed[0];
   if (lead)
@@ -138,12 +149,36 @@ function facts(view: GroupView, incident: Incident | undefined, told: ReadonlyMa
   return [
     ...(judged ? dataFacts(view, status, incident, told) : []),
     ...unrevertedFacts(view, told.get(REVERT_BLOCKED)),
-    ...actionFacts(view),
+    ...actionFacts(view).map((fact) =>
+      isOvertaken(fact, view, told) ? { ...fact, urgency: 'notice' as const } : fact,
+    ),
     ...neighbourFacts(view),
+    ...(judged && !view.hold ? releaseFacts(status, incident, told) : []),
     ...(judged && isSelective(view) ? personNeeded(view, status, rule, incident, told) : []),
     ...(judged ? diagnosisFacts(status, rule, incident, told).map(routine) : []),
     ...(judged ? decisionFacts(view, status, rule, incident, told).map(routine) : []),
     ...(rule && status?.backfill && status.diagnosis === 'rewound' ? [rewindFact(status, rule)] : []),
+  ];
+}
+
+/** An action that left nothing changed, in an incident that ended while its pages were held back. */
+function isOvertaken({ action, news }: Fact, { status }: GroupView, told: ReadonlyMap<string, number>): boolean {
+  if (action?.incident === undefined || news === 'at-risk' || action.finished?.outcome === 'failed') return false;
+  return told.has(heldKey(action.incident)) && (status?.incident?.id !== action.incident || !!status.incident.closed);
+}
+
+/** It wakes only someone who has been woken for the incident. Otherwise the rule's `wake` decides. */
+function releaseFacts({ diagnosis }: GroupStatus, { id }: Incident, told: ReadonlyMap<string, number>): Fact[] {
+  const since = told.get(heldKey(id));
+  if (since === undefined) return [];
+  const urgency = told.has(`${id}:opened`) && !told.has(unpagedKey(id)) ? 'page' : 'notice';
+  return [
+    {
+      key: `${id}:released:${since}`,
+      urgency,
+      news: 'released',
+      headline: `${HEADLINES[diagnosis]}, and its silence has ended`,
+    },
   ];
 }
 
@@ -156,7 +191,7 @@ function lossFacts({ now, rule }: GroupView, incident: Incident, told: ReadonlyM
   const key = lossKey(incident);
   const earlier = [...told].filter(([each]) => each.startsWith(`${incident.id}:lost`));
   const [last, paged] = [earlier.at(-1), earlier.findLast(([each]) => !each.endsWith(':notice'))];
-  if (!last || !paged) return [{ key, urgency: 'page', headline: 'unread records have been lost' }];
+  if (!last || !paged) return [{ key, urgency: 'page', news: 'lost', headline: 'unread records have been lost' }];
   const sizeIn = (text: string): number[] => text.split(':lost:')[1]?.split(':').map(Number) ?? [];
   const [records = 0, topics = 0] = sizeIn(key);
   const [wasPaged = records, topicsPaged = topics] = sizeIn(paged[0]);
@@ -164,7 +199,7 @@ function lossFacts({ now, rule }: GroupView, incident: Incident, told: ReadonlyM
   const due = now - last[1] >= (rule?.windowMs ?? 0) / 2;
   const headline = 'more unread records have been lost';
   if (topics > topicsPaged || records >= wasPaged * (due ? LOSS_GROWTH.large : LOSS_GROWTH.sharp))
-    return [{ key, urgency: 'page', headline }];
+    return [{ key, urgency: 'page', news: 'lost', headline }];
   return due && records >= wasTold * LOSS_GROWTH.notable ? [{ key: `${key}:notice`, urgency: 'notice', headline }] : [];
 }
 
@@ -178,6 +213,7 @@ function dataFacts(
   const atRisk: Fact = {
     key: `${incident.id}:at-risk`,
     urgency: 'page',
+    news: 'at-risk',
     headline: `data at risk, ${HEADLINES[diagnosis]}`,
   };
   return [...(lost ? lossFacts(view, incident, told) : []), ...(lost || severity === 2 ? [atRisk] : [])];
@@ -221,7 +257,7 @@ function decisionFacts(
     // An approval covers only the topics that its page showed. The first release's key names none.
     const topics =
       'topics' in decision.plan && !told.has(key) ? `:${hash(decision.plan.topics.toSorted().join())}` : '';
-    return [{ key: key + topics, urgency, headline }];
+    return [{ key: key + topics, urgency, news: 'approval', headline }];
   }
   const waitedMs = now - (told.get(WAITING) ?? now);
   if (decision && isObstructed(view) && waitedMs > rule.timeouts.startMs) {
@@ -230,7 +266,8 @@ function decisionFacts(
   }
   if (decision?.verdict !== 'refuse' || QUIET.includes(status.diagnosis)) return [];
   const headline = `${HEADLINES[status.diagnosis]}, and no ${tried > 0 ? 'other ' : ''}action can help now`;
-  return [{ key: `${id}:refused:${tried}`, urgency, headline, pending: pending(status, rule) }];
+  const news = tried > 0 ? 'no-action' : undefined;
+  return [{ key: `${id}:refused:${tried}`, urgency, news, headline, pending: pending(status, rule) }];
 }
 
 /** The notice waits half a window for an estimate of when the backlog will be read. */

@@ -2,6 +2,8 @@ import type { Rule } from '../model/config';
 import type { Decision, RevertCheck } from '../model/decision';
 import type { ActionRecord, Override, Pause } from '../model/ledger';
 import type { GroupStatus, Incident } from '../model/status';
+import type { News } from '../store/notification-log';
+import type { Hold } from './hold';
 import type { Page } from './page';
 
 /** `on` is the key of the target whose ledger holds it. */
@@ -25,6 +27,7 @@ export interface GroupView {
   /** Absent when this run did not look. */
   readonly revertCheck?: RevertCheck;
   readonly pause?: Pause;
+  readonly hold?: Hold;
   /** The last status of an incident that has ended, perhaps some samples ago. */
   readonly ended?: GroupStatus;
 }
@@ -34,6 +37,8 @@ export interface Fact {
   readonly key: string;
   readonly urgency: Page['urgency'];
   readonly headline: string;
+  /** Set where it is more than the diagnosis: a turn for the worse in an outage. */
+  readonly news?: News;
   /** It may be a wobble: not worth a message of its own yet. */
   readonly pending?: boolean;
   readonly action?: ActionRecord;
@@ -46,6 +51,7 @@ export interface Notification {
   readonly urgency: Page['urgency'];
   readonly headline: string;
   readonly incident?: Incident;
+  readonly news: readonly News[];
   /** The actions that it reports. */
   readonly actions: readonly ActionRecord[];
   readonly overdue: boolean;

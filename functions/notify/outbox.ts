@@ -3,6 +3,7 @@
 import type { Deployment } from '../model/deployment';
 import {
   type Delivery,
+  leading,
   type NotificationLog,
   readNotificationLog,
   readPage,
@@ -39,7 +40,7 @@ export class Outbox {
 
   async send(stored: StoredNotificationLog): Promise<void> {
     const { table, now } = this.deps;
-    if (stored.log.outbox.length === 0 || (stored.log.sendingUntil ?? 0) > now()) return;
+    if (leading(stored.log.outbox, 'direct').length === 0 || (stored.log.sendingUntil ?? 0) > now()) return;
     const turnEnds = Math.min(this.deadline, now() + TURN_MS);
     let current = await this.rewrite(stored, { sendingUntil: turnEnds + CLAIM_MARGIN_MS });
     if (!current) {
@@ -52,7 +53,7 @@ export class Outbox {
     const blocked = new Set<string>();
     const left = ({ log }: StoredNotificationLog) => log.outbox.filter((each) => !done.has(name(each)));
     while (current) {
-      const waiting = left(current);
+      const waiting = leading(left(current), 'direct');
       const channels = new Set(waiting.map(({ channel }) => channel).filter((channel) => !blocked.has(channel)));
       await Promise.all(
         [...channels].map(async (channel) => {

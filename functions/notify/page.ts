@@ -1,4 +1,5 @@
 import type { Diagnosis } from '../model/config';
+import { dimensionValue } from '../model/names';
 import type { Ending, Severity } from '../model/status';
 
 /** The program and its arguments, unquoted. Each format quotes them in its own way. */
@@ -24,6 +25,18 @@ export interface Page {
   readonly cluster?: string;
   readonly group?: string;
   readonly incident?: string;
+  readonly outage?: {
+    readonly id: string;
+    /** Those that this message is about. */
+    readonly groups: readonly { readonly cluster: string; readonly group: string; readonly incident: string }[];
+    /** Counts of incidents. */
+    readonly total: number;
+    readonly open: number;
+  };
+  /** Read it with `dedupKeyOf`. */
+  readonly dedupKey?: string;
+  /** Read it with `keysResolvedBy`. */
+  readonly resolves?: readonly string[];
   readonly ending?: Ending;
   readonly figures?: {
     readonly diagnosis: Diagnosis;
@@ -38,6 +51,7 @@ export interface Page {
   readonly cause: readonly string[];
   readonly actions: readonly string[];
   readonly next: readonly PageStep[];
+  readonly silence?: Command;
   readonly pause?: Command;
   readonly links: { readonly dashboard: string; readonly graph?: string; readonly runbook?: string };
 }
@@ -46,6 +60,17 @@ export interface Page {
 export type Draft = Omit<Page, 'version' | 'id' | 'thread' | 'time' | 'deployment' | 'title' | 'links'> & {
   readonly headline: string;
 };
+
+/** The alert that it opens in a paging tool, or adds to. A key that is already open there wakes nobody. */
+export function dedupKeyOf({ dedupKey, deployment, cluster, group, thread }: Page): string {
+  const name = [deployment, cluster, group].filter((part) => part !== undefined).join('/');
+  return dedupKey ?? `${dimensionValue(name, 160)} ${dimensionValue(thread, 80)}`;
+}
+
+/** The alerts that a close ends. */
+export function keysResolvedBy(page: Page): readonly string[] {
+  return page.resolves ?? [dedupKeyOf(page)];
+}
 
 /** What SNS is given. */
 export interface Message {

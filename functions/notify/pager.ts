@@ -1,7 +1,6 @@
 // Tells people what has changed. It may be called at any time, from any number of runs at once.
 
 import { setTimeout } from 'node:timers/promises';
-import pLimit from 'p-limit';
 import { readIncident } from '../store/incidents';
 import {
   readNotificationLog,
@@ -10,13 +9,14 @@ import {
   type StoredNotificationLog,
   writePage,
 } from '../store/notification-log';
+import { mapAtOnce } from './at-once';
+import { ChannelQueues } from './channel-queue';
 import { Outbox, type PagerDependencies } from './outbox';
 import type { Page } from './page';
 import { runStages, STAGES } from './stages';
 import { collect } from './stages/collect';
+import { comingOn } from './stages/label';
 import type { Candidate, PagerInput, Stage, StageContext } from './stages/stage';
-
-const AT_ONCE = 8;
 
 export interface Told {
   readonly sent: readonly Page[];
@@ -35,14 +35,27 @@ export class Pager {
     const { deployment, table, now, newId } = this.deps;
     const outbox = new Outbox(this.deps, deadline);
     const note = (error: unknown) => void outbox.failures.push(`Paging failed, and will be tried again: ${error}`);
-    const limit = pLimit(AT_ONCE);
-    const notify = async (candidate: Candidate) => {
-      const stored = now() < deadline && (await this.queue(candidate, { ...input, deployment, newId }));
-      if (stored) await outbox.send(stored);
-    };
+    const context = { ...input, deployment, newId };
+    // Grouping needs every group's message before any is sent, and sending needs time too.
+    const queueUntil = (now() + deadline) / 2;
     const notifyAll = async () => {
-      const candidates = collect(input, await readNotificationLogs(table));
-      await Promise.all(candidates.map((candidate) => limit(notify, candidate).catch(note)));
+      const before = await readNotificationLogs(table);
+      const candidates = collect(input, before);
+      const queued = await mapAtOnce(candidates, async (candidate) =>
+        now() < queueUntil ? this.queue(candidate, context).catch(note) : candidate.stored,
+      );
+      if (now() >= queueUntil) note('it ran out of time');
+      const logs = [...queued.filter((stored) => stored !== undefined), ...before.filter(({ log }) => log.channel)];
+      const grouping = logs.some(
+        ({ log }) => log.outages?.length || log.outbox.some(({ grouped }) => grouped || log.channel),
+      );
+      const channels = new ChannelQueues(this.deps, outbox, deadline, (channel) =>
+        comingOn(channel, candidates, context),
+      );
+      await Promise.all([
+        grouping && channels.send(before, note).catch(note),
+        mapAtOnce(logs, async (stored) => !stored.log.channel && now() < deadline && outbox.send(stored).catch(note)),
+      ]);
     };
 
     const timer = new AbortController();
@@ -58,7 +71,7 @@ export class Pager {
     const [{ table }, { stored, subject }] = [this.deps, candidate];
     const staged = runStages(this.stages, await this.withOldClose(candidate), context);
     if (!staged) return stored;
-    await Promise.all(staged.pages.map((page) => writePage(table, page, context.now)));
+    await Promise.all(staged.pages.map((page, index) => writePage(table, page, context.now, staged.labels[index])));
     const written = await replaceNotificationLog(table, staged.log, stored?.revision, context.now);
     return written ?? this.queue({ ...candidate, stored: await readNotificationLog(table, subject) }, context);
   }

@@ -1,24 +1,25 @@
 // The last messages before a deploy removes a channel or the whole stack. Afterwards nothing could close an incident
 // there, and a paging tool would keep it open for ever.
 
-import pLimit from 'p-limit';
 import type { Config } from '../model/config';
 import { ruleFor } from '../model/matching';
 import { MINUTE } from '../model/time';
 import {
   type Memory,
   type NotificationLog,
-  readNotificationLog,
   readNotificationLogs,
-  replaceNotificationLog,
   type StoredNotificationLog,
+  updateNotificationLog,
   writePage,
 } from '../store/notification-log';
+import { mapAtOnce } from './at-once';
+import { ChannelQueues } from './channel-queue';
 import { Outbox, type PagerDependencies } from './outbox';
 import type { Draft } from './page';
+import { resolving, wakesOf } from './stages/dedup-keys';
 import { pageOf } from './stages/render';
+import { deliveryOf } from './stages/route';
 
-const AT_ONCE = 8;
 /** By then CloudFormation has deleted the schedules and the alarms, or the delete has failed. */
 const DELETE_MS = 15 * MINUTE;
 
@@ -42,9 +43,10 @@ export async function closeBeforeRemoval(
   const queueClose = async (before: NotificationLog): Promise<NotificationLog | undefined> => {
     const channels = openOn(before, leaving);
     if (channels.length === 0) return undefined;
-    const page = pageOf(closeOf(before, leaving), { ...deps, now: now() });
-    await writePage(table, page, now());
-    const queued = [...before.outbox, ...channels.map((channel) => ({ page: page.id, channel }))];
+    const draft = closeOf(before, leaving);
+    const page = resolving(pageOf(draft, { ...deps, now: now() }), wakesOf(before));
+    await writePage(table, page, now(), { headline: draft.headline });
+    const queued = [...before.outbox, ...channels.map((channel) => deliveryOf(page, channel, before.grouping))];
     const staying = before.channels.filter((channel) => !channels.includes(channel));
     const after = { ...before, channels: staying, outbox: queued };
     const closedEarly = { incident: before.memory.open, channels: [...closedEarlyOn(before), ...channels] };
@@ -53,14 +55,15 @@ export async function closeBeforeRemoval(
     return { ...after, memory: { ...unpaged(before), open: undefined }, asOf: now() + DELETE_MS };
   };
   const close = async (stored: StoredNotificationLog): Promise<void> => {
-    const latest = now() < deadline ? await update(deps, stored, queueClose) : undefined;
+    const latest = now() < deadline ? await updateNotificationLog(table, stored, queueClose, now) : undefined;
     if (latest) await outbox.send(latest);
   };
 
-  const limit = pLimit(AT_ONCE);
-  const owing = (await readNotificationLogs(table)).filter(({ log }) => owesMessage(log, leaving));
+  const logs = await readNotificationLogs(table);
+  const owing = logs.filter(({ log }) => owesMessage(log, leaving));
   const note = (error: unknown): void => void outbox.failures.push(`A close could not be sent: ${error}`);
-  await Promise.all(owing.map((stored) => limit(close, stored).catch(note)));
+  await mapAtOnce(owing, (stored) => close(stored).catch(note));
+  await new ChannelQueues(deps, outbox, deadline).send(logs, note).catch(note);
   return outbox.failures;
 }
 
@@ -80,8 +83,8 @@ export async function reopenAfterRemoval(deps: PagerDependencies): Promise<void>
     const channels = closedEarlyOn(before).filter((name) => !channelsFor(before, config).includes(name));
     return { ...before, memory: unpaged(before), closedEarly: { incident: before.memory.open, channels } };
   };
-  const limit = pLimit(AT_ONCE);
-  await Promise.all((await readNotificationLogs(table)).map((stored) => limit(update, deps, stored, forget)));
+  const logs = await readNotificationLogs(table);
+  await mapAtOnce(logs, (stored) => updateNotificationLog(table, stored, forget, deps.now));
 }
 
 function channelsFor({ cluster, group }: NotificationLog, config: Config): readonly string[] {
@@ -104,19 +107,6 @@ function openOn({ memory, channels }: NotificationLog, leaving: Leaving): string
 function unpaged({ group, memory }: NotificationLog): Memory {
   const told = group === undefined ? [] : memory.told.filter(([key]) => !key.startsWith(`${memory.open}:`));
   return { ...memory, told };
-}
-
-/** `change` gives undefined to leave it as it is. It is asked again when the pager has written meanwhile. */
-async function update(
-  deps: PagerDependencies,
-  stored: StoredNotificationLog,
-  change: (before: NotificationLog) => Promise<NotificationLog | undefined>,
-): Promise<StoredNotificationLog | undefined> {
-  const after = await change(stored.log);
-  const written = after ? await replaceNotificationLog(deps.table, after, stored.revision, deps.now()) : stored;
-  if (written) return written;
-  const latest = await readNotificationLog(deps.table, stored.log);
-  return latest && update(deps, latest, change);
 }
 
 function closeOf({ cluster, group, memory }: NotificationLog, leaving: Leaving): Draft {

@@ -19,8 +19,19 @@ const TOO_LATE_FOR_A_RESTART = 1.8;
 /** These may end by themselves, when input falls. */
 const PASSING: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition'];
 export const QUIET: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'inactive', 'unknown'];
+
+export function isBacklog(cause: Diagnosis): boolean {
+  return PASSING.includes(cause) || QUIET.includes(cause);
+}
+
 /** Waits that no action will end. */
-const UNATTENDED: readonly ReasonCode[] = ['paused', 'no-commit-history', 'partial-data', 'target-unreadable'];
+const UNATTENDED: readonly ReasonCode[] = [
+  'paused',
+  'held-by-schedule',
+  'no-commit-history',
+  'partial-data',
+  'target-unreadable',
+];
 
 /** A backlog wakes someone once, and so does a fault, which is news to someone who was woken for a backlog. */
 export function personNeeded(
@@ -33,7 +44,7 @@ export function personNeeded(
   const cause = causeOf(status);
   // If more tasks did not help, the limit is elsewhere.
   const useless = view.actions.some(({ plan, startedAt }) => startedAt >= beganAt && 'helped' in plan && !plan.helped);
-  const standstill = !PASSING.includes(cause) && !QUIET.includes(cause) && cause !== 'slowed';
+  const standstill = !isBacklog(cause) && cause !== 'slowed';
   const slowed = cause === 'slowed' || (useless && PASSING.includes(cause));
   const fault = standstill || slowed;
   const [key, faultKey] = [`${id}:needed:${fault ? 'fault' : 'backlog'}`, `${id}:needed:fault`];

@@ -70,7 +70,9 @@ const DRAINING: Reason = { reason: 'draining', sentence: 'The backlog is drainin
 function choose(situation: Situation, enabled: readonly ActionType[]): Decision {
   const { status, request, rule } = situation;
   const obstacle =
-    guards.unsafe(situation) ?? guards.forbidden(situation) ?? (request ? undefined : guards.unsettled(situation));
+    guards.unsafe(situation) ??
+    guards.forbidden(situation) ??
+    (request ? undefined : (guards.heldBySchedule(situation) ?? guards.unsettled(situation)));
   if (obstacle) return verdict(obstacle.reason === 'target-at-zero' ? 'refuse' : 'wait', obstacle);
 
   const passedOver: PassedOver[] = [];

@@ -9,6 +9,7 @@ import type { ActionLimits, ActionType } from '../model/config';
 import type { Situation } from '../model/decision';
 import { underWay } from '../model/ledger';
 import type { Reason } from '../model/reasons';
+import { describeSchedule, holding } from '../model/schedule';
 import type { GroupStatus } from '../model/status';
 import { DAY } from '../model/time';
 import { clock, duration, plural } from '../wording/figures';
@@ -105,6 +106,12 @@ export function forbidden({ pause, clusterBusy, target, targetError }: Situation
   }
   if (clusterBusy) return { reason: 'cluster-busy', sentence: 'The cluster has as many actions under way as it may.' };
   return undefined;
+}
+
+/** Only what would start by itself is held back: a person may still ask, and an override is still reverted. */
+export function heldBySchedule({ rule, now }: Situation): Reason | undefined {
+  const schedule = holding(rule.schedules, 'actions', now);
+  return schedule && { reason: 'held-by-schedule', sentence: `No action starts ${describeSchedule(schedule)}.` };
 }
 
 /** The figures do not yet show how the group is really doing. */

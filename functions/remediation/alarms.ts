@@ -13,6 +13,8 @@ export interface AlarmStates {
   readonly alarmed: ReadonlySet<string>;
   /** With an alarm whose actions are disabled, whatever its state. */
   readonly disabled: ReadonlySet<string>;
+  /** Not rules: the names of the alarms behind `alarmed`. */
+  readonly firing?: ReadonlySet<string | undefined>;
 }
 
 export type ReadAlarms = (config: Config, rules: readonly Rule[]) => Promise<AlarmStates>;
@@ -31,7 +33,7 @@ export function cloudWatchAlarms(cloudWatch: Pick<CloudWatchClient, 'send'>): Re
     }
     const owners = (alarms: ReadonlySet<string | undefined>): Set<string> =>
       new Set(rules.filter((rule) => alarmNames(config, rule).some((name) => alarms.has(name))).map(({ id }) => id));
-    return { alarmed: owners(firing), disabled: owners(disabled) };
+    return { alarmed: owners(firing), disabled: owners(disabled), firing };
   };
 }
 

@@ -104,7 +104,13 @@ export async function reconcilePass(
 
   // While the alarms cannot be read nothing is started, but people still hear of every open incident.
   const troubled = new Set(cases.filter(({ status }) => isOpen(status)).map(({ rule }) => rule.id));
-  const told = await page(reconciler, state, alarmed ?? troubled, decisions, revertChecks);
+  const told = await page(
+    reconciler,
+    state,
+    { alarmed: alarmed ?? troubled, firing: alarms?.firing },
+    decisions,
+    revertChecks,
+  );
   const busy = served.some(([, { progress }]) => progress);
   return { againInMs: againIn(state, cases, busy), failures: [...failures, ...told.failures] };
 }
@@ -122,7 +128,7 @@ function rulesHintedAt(state: ReconcileState, { alarms, surge }: Hints): Rule[] 
 async function page(
   { deps, tell }: ReconcileDependencies,
   state: ReconcileState,
-  alarmed: ReadonlySet<string>,
+  alarms: Pick<PagerInput, 'alarmed' | 'firing'>,
   decisions: ReadonlyMap<GroupStatus, Decision>,
   revertChecks: readonly RevertCheck[],
 ): Promise<Told> {
@@ -135,8 +141,9 @@ async function page(
     now: deps.now(),
     clusters: state.shards,
     ledgers,
-    alarmed,
+    ...alarms,
     pauses: state.pauses,
+    silences: state.silences,
     revertChecks,
     decisionFor(status) {
       const decision = decisions.get(status);

@@ -7,7 +7,7 @@ import { isSameGroup, type Pause, type Requester } from '../model/ledger';
 import { ruleFor } from '../model/matching';
 import { failureOf } from '../model/refusal';
 import type { GroupStatus } from '../model/status';
-import { pauseFor, readPauses } from '../store/controls';
+import { pauseFor, readPauses, readSilences, type Silence } from '../store/controls';
 import { readDeployment } from '../store/deployment';
 import { blankLedger, readLedgerItems, type StoredLedger } from '../store/ledgers';
 import { readStatuses, type ShardStatus } from '../store/statuses';
@@ -31,19 +31,21 @@ export class ReconcileState {
     readonly shards: readonly ShardStatus[],
     readonly items: ReadonlyMap<string, StoredLedger>,
     readonly pauses: readonly Pause[],
+    readonly silences: readonly Silence[],
   ) {
     this.groups = shards.flatMap((shard) => shard.groups);
   }
 
   static async read(deps: Dependencies): Promise<ReconcileState> {
     const [{ table }, at] = [deps, deps.now()];
-    const [deployment, shards, items, pauses] = await Promise.all([
+    const [deployment, shards, items, pauses, silences] = await Promise.all([
       readDeployment(table),
       readStatuses(table),
       readLedgerItems(table),
       readPauses(table, at),
+      readSilences(table, at),
     ]);
-    return new ReconcileState(deps, at, deployment, shards, items, pauses);
+    return new ReconcileState(deps, at, deployment, shards, items, pauses, silences);
   }
 
   ruleOf({ cluster, group }: Requester): Rule | undefined {

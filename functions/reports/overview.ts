@@ -4,7 +4,7 @@ import type { Config, Diagnosis, Mode } from '../model/config';
 import { type ActionRecord, type Ledger, type Override, type Pause, underWay } from '../model/ledger';
 import { ruleFor } from '../model/matching';
 import type { Gap, GroupStatus } from '../model/status';
-import { covers, pauseFor, readPauses } from '../store/controls';
+import { covers, pauseFor, readPauses, readSilences, type Silence } from '../store/controls';
 import { readLedgers } from '../store/ledgers';
 import { readStatuses, type ShardStatus } from '../store/statuses';
 import type { Table } from '../store/table';
@@ -23,6 +23,7 @@ export interface Overview {
   /** How many groups are not listed because they have no open incident. */
   readonly leftOut?: number;
   readonly pauses: readonly Pause[];
+  readonly silences: readonly Silence[];
   readonly loans: readonly { readonly target: string; readonly loan: Override }[];
   readonly underWay: readonly { readonly target: string; readonly action: ActionRecord }[];
 }
@@ -42,6 +43,7 @@ export interface GroupRow {
   readonly mode: Mode;
   readonly stale: boolean;
   readonly paused: boolean;
+  readonly silenced: boolean;
   readonly tone: Tone;
 }
 
@@ -53,6 +55,7 @@ export interface Readings {
   readonly shards: readonly ShardStatus[];
   readonly ledgers: ReadonlyMap<string, Ledger>;
   readonly pauses: readonly Pause[];
+  readonly silences?: readonly Silence[];
 }
 
 /** Without `cluster`, everything. */
@@ -62,12 +65,13 @@ export interface Scope {
 }
 
 export async function readReadings(table: Table, now: number, cluster?: string): Promise<Readings> {
-  const [shards, ledgers, pauses] = await Promise.all([
+  const [shards, ledgers, pauses, silences] = await Promise.all([
     readStatuses(table, cluster),
     readLedgers(table),
     readPauses(table, now),
+    readSilences(table, now),
   ]);
-  return { shards, ledgers, pauses };
+  return { shards, ledgers, pauses, silences };
 }
 
 export function overviewOf(config: Config, readings: Readings, now: number, scope: Scope = {}): Overview {
@@ -77,9 +81,9 @@ export function overviewOf(config: Config, readings: Readings, now: number, scop
   const names = Object.keys(config.clusters).filter((cluster) => inScope({ cluster }));
   const shards = readings.shards.filter(({ cluster }) => names.includes(cluster));
   const { group } = scope;
-  const pauses = readings.pauses.filter((pause) =>
-    group === undefined ? inScope(pause) : names.some((cluster) => covers(pause, { cluster, group })),
-  );
+  const applies = (pause: Pause): boolean =>
+    group === undefined ? inScope(pause) : names.some((cluster) => covers(pause, { cluster, group }));
+  const [pauses, silences] = [readings.pauses.filter(applies), readings.silences?.filter(applies) ?? []];
 
   const clusters = names.map((cluster): ClusterRow => {
     const own = shards.filter((shard) => shard.cluster === cluster);
@@ -105,6 +109,7 @@ export function overviewOf(config: Config, readings: Readings, now: number, scop
         mode: ruleFor(config, cluster, group)?.mode ?? 'observe',
         stale,
         paused: pauseFor(pauses, cluster, group) !== undefined,
+        silenced: silences.some((silence) => covers(silence, status)),
         // A stale sample cannot show that a group is well.
         tone: stale && status.severity === 0 ? 'unknown' : tone,
       };
@@ -118,6 +123,7 @@ export function overviewOf(config: Config, readings: Readings, now: number, scop
     clusters,
     groups: groups.sort(worstFirst),
     pauses,
+    silences,
     loans: ledgers.flatMap(([target, { loans }]) =>
       loans
         .filter(({ borrowers }) => borrowers.length === 0 || borrowers.some(inScope))

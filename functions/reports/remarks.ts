@@ -2,7 +2,7 @@
 
 import { clock, duration, moment, plural } from '../wording/figures';
 import { type ClusterRow, isOpen, type Overview, type Tone } from './overview';
-import { describeGap, describeOverride, describePause, describePlan } from './sentences';
+import { describeGap, describeOverride, describePause, describePlan, describeSilence } from './sentences';
 
 export interface Remark {
   readonly tone: Tone;
@@ -19,8 +19,8 @@ export function verdict({ groups, leftOut = 0, clusters }: Overview): string {
   return `${incidents} in ${plural(groups.length + leftOut, 'group')}${risk}${blind ? ', but not everything can be seen' : ''}`;
 }
 
-/** What a list of groups does not show: blindness, stops, overrides and pauses. */
-export function remarks({ time, clusters, underWay, loans, pauses }: Overview): Remark[] {
+/** What a list of groups does not show: blindness, stops, overrides, pauses and silences. */
+export function remarks({ time, clusters, underWay, loans, pauses, silences }: Overview): Remark[] {
   const ago = (then: number) => duration((time - then) / 1000);
   return [
     ...clusters.flatMap((row) => blindness(row, ago)),
@@ -34,6 +34,7 @@ export function remarks({ time, clusters, underWay, loans, pauses }: Overview): 
       return { tone: 'recovering', text: `Override on ${target} for ${ago(loan.since)}: ${describeOverride(loan)}.` };
     }),
     ...pauses.map((pause): Remark => ({ tone: 'idle', text: `Paused: ${describePause(pause)}` })),
+    ...silences.map((silence): Remark => ({ tone: 'idle', text: `Silenced: ${describeSilence(silence)}` })),
   ];
 }
 

@@ -6,6 +6,7 @@ import type { ActionRecord, Override, Pause } from '../model/ledger';
 import type { Plan } from '../model/plan';
 import type { OffsetRange, Service } from '../model/snapshot';
 import type { Ending, Gap, GroupStatus } from '../model/status';
+import type { Silence } from '../store/controls';
 import { duration, moment, plural } from '../wording/figures';
 import { listed } from '../wording/lists';
 
@@ -95,6 +96,10 @@ export function describePause({ cluster, group, until, reason, by }: Pause): str
   const scope =
     cluster === undefined ? 'everything' : group === undefined ? `cluster ${cluster}` : `${cluster}/${group}`;
   return `${scope}, until ${moment(until)}, by ${by}: ${reason}`;
+}
+
+export function describeSilence(silence: Silence): string {
+  return `${describePause(silence)}${silence.dataAtRisk ? ' (data at risk too)' : ''}`;
 }
 
 export function describeGap({ what, error, count: total, examples }: Gap): string {

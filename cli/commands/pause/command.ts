@@ -8,6 +8,7 @@ import { plural } from '../../../functions/wording/figures';
 import { listed } from '../../../functions/wording/lists';
 import { printable, shellCommand } from '../../../functions/wording/quoting';
 import { pauseJson } from '../../common/overview/status-json';
+import { coverageIn } from '../../common/stack/coverage';
 import { openStack, stackArguments } from '../../common/stack/options';
 import { reasonOption } from '../../common/stack/reason';
 import { type ScopeOptions, scopeArguments, withScopeOptions } from '../../common/stack/scope';
@@ -15,7 +16,6 @@ import { Command } from '../../common/terminal/command';
 import { endWithFinding, UsageError } from '../../common/terminal/errors';
 import { durationArgument } from '../../common/terminal/options';
 import { printResult, warn } from '../../common/terminal/output';
-import { pauseScopeIn } from './scope';
 
 interface PauseOptions extends ScopeOptions {
   readonly for: number;
@@ -51,7 +51,12 @@ async function run(options: PauseOptions): Promise<void> {
     );
   }
   const stack = await openStack(options);
-  const { scope, groups, unmatched } = await pauseScopeIn(stack.table, (await stack.deployment()).config, options);
+  const { scope, groups, unmatched } = await coverageIn(
+    stack.table,
+    (await stack.deployment()).config,
+    options,
+    'paused',
+  );
   const by = await stack.operator();
   const pause: Pause = { ...scope, until: Date.now() + Math.ceil(options.for), reason: options.reason, by };
   await putPause(stack.table, pause);

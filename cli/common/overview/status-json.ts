@@ -4,10 +4,11 @@ import type { Pause } from '../../../functions/model/ledger';
 import type { GroupStatus } from '../../../functions/model/status';
 import { type GroupRow, isOpen, type Overview } from '../../../functions/reports/overview';
 import { describeOverride, describePlan } from '../../../functions/reports/sentences';
+import type { Silence } from '../../../functions/store/controls';
 
 /** `detailed` adds each group's topics and worst partitions. */
 export function statusJson(
-  { name, time, clusters, groups, pauses, loans, underWay }: Overview,
+  { name, time, clusters, groups, pauses, silences, loans, underWay }: Overview,
   detailed: boolean,
 ): object {
   return {
@@ -23,6 +24,7 @@ export function statusJson(
     })),
     groups: groups.map((row) => ({ ...groupJson(row), ...(detailed && detailJson(row.status)) })),
     pauses: pauses.map(pauseJson),
+    silences: silences.map(silenceJson),
     loans: loans.map(({ target, loan }) => ({
       target,
       kind: loan.kind,
@@ -47,12 +49,16 @@ export function pauseJson({ cluster, group, glob, until, reason, by }: Pause): o
   return { cluster: cluster ?? null, group: group ?? null, glob, until: iso(until), reason, by };
 }
 
-function groupJson({ status, mode, paused, stale }: GroupRow): object {
+export function silenceJson(silence: Silence): object {
+  return { ...pauseJson(silence), dataAtRisk: silence.dataAtRisk ?? false };
+}
+
+function groupJson({ status, mode, paused, silenced, stale }: GroupRow): object {
   const { cluster, group, diagnosis, summary, severity, lag, timeLagSeconds, growth, input, output } = status;
   const { secondsToDrain, secondsToLoss, members, incident, habits = [] } = status;
   return {
     ...{ cluster, group, diagnosis, summary, severity, lag, timeLagSeconds, growth, input, output },
-    ...{ secondsToDrain, secondsToLoss, members, habits, mode, paused, stale },
+    ...{ secondsToDrain, secondsToLoss, members, habits, mode, paused, silenced, stale },
     incident: incident && isOpen(status) ? { id: incident.id, openedAt: iso(incident.openedAt) } : null,
   };
 }

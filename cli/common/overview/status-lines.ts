@@ -145,8 +145,8 @@ function diagnosis({ status, stale }: GroupRow): string {
   return `${status.diagnosis}${stale ? ' (stale)' : ''}`;
 }
 
-function mode({ mode, paused }: GroupRow): string {
-  return paused ? `${mode}, paused` : mode;
+function mode({ mode, paused, silenced }: GroupRow): string {
+  return [mode, paused && 'paused', silenced && 'silenced'].filter(Boolean).join(', ');
 }
 
 export function remarkLines(overview: Overview): string[] {

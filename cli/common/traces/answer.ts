@@ -6,7 +6,7 @@ import type { GroupStatus } from '../../../functions/model/status';
 import type { DryRunStep } from '../../../functions/remediation/dry-run';
 
 export function answerTo({ status, decisions, resized, messages }: DryRunStep): object {
-  const woken = new Set(messages.filter(({ page }) => page.urgency === 'page').map(({ group }) => group));
+  const woken = new Set(messages.filter(({ page }) => page.urgency === 'page').flatMap(({ groups }) => groups));
   const groups = status.groups.map((group): [string, object] => {
     const decision = decisions.get(group.group);
     const { verdict, reason, sentence, plan } = decision ?? {};

@@ -14,7 +14,7 @@ export function collect({ clusters, ledgers }: PagerInput, logs: readonly Stored
     return found;
   };
 
-  for (const stored of logs) candidate(stored.log).stored = stored;
+  for (const stored of logs) if (stored.log.channel === undefined) candidate(stored.log).stored = stored;
   for (const [on, { actions, loans }] of ledgers) {
     for (const action of actions) {
       const own = candidate(action);

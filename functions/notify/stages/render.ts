@@ -2,12 +2,13 @@
 
 import type { Rule } from '../../model/config';
 import { alarmName } from '../../model/names';
+import type { GroupStatus } from '../../model/status';
 import { clip, clipMiddle } from '../../wording/clipping';
 import { printable } from '../../wording/quoting';
 import type { Draft, Page } from '../page';
-import type { Stage, StageContext } from './stage';
+import type { RenderContext, Stage, StageContext } from './stage';
 
-// With at most some 40 lines, these keep every format far below SNS's 256 KiB.
+// With at most some 50 lines, these keep every format far below SNS's 256 KiB.
 const MAX_LINE = 700;
 const MAX_GROUP = 1000;
 /** Leaves the headline room in a subject of 99 characters. */
@@ -18,19 +19,35 @@ const CONSOLES: Readonly<Record<string, string>> = {
   'aws-us-gov': 'console.amazonaws-us-gov.com',
 };
 
-export const render: Stage = ({ drafts, rule }, context) => ({
-  pages: drafts.map((draft) => pageOf(draft(), context, rule)),
+export const render: Stage = ({ drafts, rule, candidate }, context) => ({
+  pages: drafts.map((draft) =>
+    pageOf(draft(), context, { graph: rule && graphOf(rule, candidate.status, context), runbook: rule?.runbook }),
+  ),
 });
+
+/** A pattern's LagGrowth alarm may be on for another group, and a stall of a quiet topic sets off Severity alone. */
+function graphOf(rule: Rule, status: GroupStatus | undefined, { deployment, firing }: StageContext): string {
+  const [growth, severity] = [
+    alarmName(deployment.config, rule, 'LagGrowth'),
+    alarmName(deployment.config, rule, 'Severity'),
+  ];
+  const names = (status?.growth ?? 0) > rule.growth ? ([growth, severity] as const) : ([severity, growth] as const);
+  const name = names.find((each) => firing?.has(each)) ?? names[0];
+  return `${consoleOf(deployment)}#alarmsV2:alarm/${encodeURIComponent(name)}`;
+}
+
+function consoleOf({ region, partition }: StageContext['deployment']): string {
+  return `https://${region}.${CONSOLES[partition] ?? 'console.aws.amazon.com'}/cloudwatch/home?region=${region}`;
+}
 
 export function pageOf(
   { headline, ...draft }: Draft,
-  context: Pick<StageContext, 'deployment' | 'now' | 'newId'>,
-  rule?: Rule,
+  context: RenderContext,
+  { graph, runbook }: Partial<Page['links']> = {},
 ): Page {
   const [{ deployment, now }, id] = [context, context.newId()];
   const who = [draft.cluster, draft.group].filter((part) => part !== undefined).join('/') || deployment.config.name;
   const lines = (texts: readonly string[]) => texts.map(line);
-  const cloudWatch = `https://${deployment.region}.${CONSOLES[deployment.partition] ?? 'console.aws.amazon.com'}/cloudwatch/home?region=${deployment.region}`;
   return {
     version: 1,
     id,
@@ -46,10 +63,9 @@ export function pageOf(
     actions: lines(draft.actions),
     next: draft.next.map((step) => ({ ...step, text: line(step.text) })),
     links: {
-      graph:
-        rule && `${cloudWatch}#alarmsV2:alarm/${encodeURIComponent(alarmName(deployment.config, rule, 'LagGrowth'))}`,
-      dashboard: `${cloudWatch}#dashboards/dashboard/${encodeURIComponent(deployment.dashboardName)}`,
-      runbook: rule?.runbook,
+      graph,
+      dashboard: `${consoleOf(deployment)}#dashboards/dashboard/${encodeURIComponent(deployment.dashboardName)}`,
+      runbook,
     },
   };
 }

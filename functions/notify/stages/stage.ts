@@ -5,7 +5,15 @@ import type { Decision, RevertCheck } from '../../model/decision';
 import type { Deployment } from '../../model/deployment';
 import type { ActionRecord, Ledger, Override, Pause } from '../../model/ledger';
 import type { ClusterStatus, GroupStatus } from '../../model/status';
-import type { Delivery, Memory, NotificationLog, StoredNotificationLog, Subject } from '../../store/notification-log';
+import type { Silence } from '../../store/controls';
+import type {
+  Delivery,
+  Labels,
+  Memory,
+  NotificationLog,
+  StoredNotificationLog,
+  Subject,
+} from '../../store/notification-log';
 import type { ShardStatus } from '../../store/statuses';
 import type { OnTarget } from '../group-view';
 import type { Draft, Page } from '../page';
@@ -18,7 +26,10 @@ export interface PagerInput {
   readonly ledgers: ReadonlyMap<string, Ledger>;
   /** The ids of the rules with an alarm in ALARM and its actions enabled. An incident's first page waits for that. */
   readonly alarmed: ReadonlySet<string>;
+  /** The names of those alarms. Absent where CloudWatch was not asked. */
+  readonly firing?: ReadonlySet<string | undefined>;
   readonly pauses: readonly Pause[];
+  readonly silences?: readonly Silence[];
   readonly revertChecks?: readonly RevertCheck[];
   decisionFor(status: GroupStatus): Decision | undefined;
 }
@@ -44,6 +55,8 @@ export interface StageContext extends PagerInput {
   newId(): string;
 }
 
+export type RenderContext = Pick<StageContext, 'deployment' | 'now' | 'newId'>;
+
 /** One group or cluster on its way through the stages. */
 export interface Batch {
   readonly candidate: Candidate;
@@ -54,7 +67,11 @@ export interface Batch {
   /** Each words one message. */
   readonly drafts: readonly (() => Draft)[];
   readonly pages: readonly Page[];
+  /** In the order of the pages. A cluster's have none. */
+  readonly labels: readonly Labels[];
+  readonly wakes?: number;
   readonly channels: readonly string[];
+  readonly grouping?: readonly string[];
   readonly deliveries: readonly Delivery[];
 }
 

@@ -32,7 +32,15 @@ export function actionFacts({ actions, now, rule }: GroupView): Fact[] {
       if (finished.outcome === 'refused' && manual) return [];
       // An action that is retried every minute with the same result is told once.
       const key = `${incident ?? Math.floor(startedAt / DAY)}:${finished.outcome}:${plan.type}:${finished.reason}`;
-      return [{ key, urgency: finished.outcome === 'refused' && !incident ? 'notice' : 'page', headline, action }];
+      return [
+        {
+          key,
+          urgency: finished.outcome === 'refused' && !incident ? 'notice' : 'page',
+          news: 'failed',
+          headline,
+          action,
+        },
+      ];
     });
 }
 
@@ -42,7 +50,13 @@ export function neighbourFacts({ costly, now }: GroupView): Fact[] {
 }
 
 function unreadFact(action: ActionRecord): Fact {
-  return { key: `action:${action.id}`, urgency: 'page', headline: 'records may have gone unread', action };
+  return {
+    key: `action:${action.id}`,
+    urgency: 'page',
+    news: 'at-risk',
+    headline: 'records may have gone unread',
+    action,
+  };
 }
 
 /** The restarts of the week that ends at `time`. */
@@ -57,16 +71,23 @@ export function restartsBy(actions: readonly ActionRecord[], time: number): Acti
 export function unrevertedFacts(view: GroupView, blockedSince: number | undefined): Fact[] {
   const [override] = revertible(view);
   const overdue = override && view.revertCheck?.obstacle && blockedSince && view.now - blockedSince > holdMs(view);
-  const blocked = { key: `return:${blockedSince}`, urgency: 'page' } as const;
+  const blocked = { key: `return:${blockedSince}`, urgency: 'page', news: 'failed' } as const;
   return [
     ...stuckActions(view).map((action): Fact => {
       const what = isStopped(action, view) ? 'has not been started again' : 'may have been left changed';
-      return { key: `action:${action.id}:stuck`, urgency: 'page', headline: `${action.on} ${what}`, action };
+      return {
+        key: `action:${action.id}:stuck`,
+        urgency: 'page',
+        news: 'stopped',
+        headline: `${action.on} ${what}`,
+        action,
+      };
     }),
     ...stalledStandbys(view).map(
       ({ since, progressedAt, remaining }): Fact => ({
         key: `standby:${since}:${progressedAt}`,
         urgency: 'page',
+        news: 'failed',
         headline: `the standby has stalled with ${plural(remaining, 'record')} unread`,
       }),
     ),

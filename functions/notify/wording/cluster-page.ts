@@ -69,6 +69,7 @@ export function clusterNotifications(
       ...(outage ? [{ text: 'Check the brokers first. Restarting consumers will not help.' }] : []),
       { text: "Test Lagwarden's own route, login and permissions:", command: commands.doctor() },
     ],
+    silence: commands.silence(),
   };
   return { memory: { open, told: [...before.told.filter(([told]) => told !== key), [key, now]] }, drafts: [draft] };
 }

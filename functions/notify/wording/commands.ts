@@ -2,10 +2,12 @@
 
 import type { Deployment } from '../../model/deployment';
 import type { Plan } from '../../model/plan';
+import type { Subject } from '../../store/notification-log';
 import type { Command } from '../page';
 
 /** A longer name would crowd a chat message out, and an argument cannot hold a NUL. */
 const MAX_ARGUMENT = 255;
+const MAX_GROUP_ARGUMENTS = 2000;
 
 export class Commands {
   constructor(
@@ -16,6 +18,28 @@ export class Commands {
 
   pause(): Command | undefined {
     return this.forGroup('pause', '--for', '2h', '--reason', 'investigating');
+  }
+
+  /** Of `groups`, or else of its own group, or else of its cluster. */
+  silence(groups?: readonly string[]): Command | undefined {
+    const rest = ['--for', '2h', '--reason', 'investigating'];
+    if (this.group !== undefined) return this.forGroup('silence', ...rest);
+    const named = groups?.flatMap((group) => option('--group', group)) ?? [];
+    return this.deployed('silence', ...option('--cluster', this.cluster), ...named, ...rest);
+  }
+
+  /** The groups of this cluster that one command has room for. */
+  nameable(subjects: readonly Subject[]): string[] {
+    let length = 0;
+    return subjects.flatMap(({ cluster, group }) => {
+      if (cluster !== this.cluster || !isNameable(group)) return [];
+      length += ` --group ${group}`.length;
+      return length <= MAX_GROUP_ARGUMENTS ? [group] : [];
+    });
+  }
+
+  overview(): Command {
+    return this.deployed('status');
   }
 
   /** Only the actions that the policy chooses can be asked for. */
@@ -60,13 +84,17 @@ export class Commands {
   /** None where the group cannot be named, since without it a command would reach other teams' groups. */
   private forGroup(command: string, ...rest: string[]): Command | undefined {
     const { cluster, group } = this;
-    if (group === undefined || group.length > MAX_ARGUMENT || group.includes('\0')) return undefined;
+    if (!isNameable(group)) return undefined;
     return this.deployed(command, ...option('--cluster', cluster), ...option('--group', group), ...rest);
   }
 
   private deployed(...words: string[]): Command {
     return ['lagwarden', ...words, '--stack', this.deployment.stackName, '--region', this.deployment.region];
   }
+}
+
+function isNameable(group: string | undefined): group is string {
+  return group !== undefined && group.length <= MAX_ARGUMENT && !group.includes('\0');
 }
 
 /** The options of `lagwarden remediate` that ask for this plan and no more. */

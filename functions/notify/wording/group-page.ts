@@ -60,6 +60,7 @@ export function groupPage(notification: Notification, view: GroupView, commands:
     cause: live && !routine ? [live.summary, ...worstPartitions(live), evidence(live), ...habits(live)] : [],
     actions: [...done(actions), ...(live && incident ? decided(view) : []), ...standing(view, notification)],
     next: next(notification, view, live, actions, commands),
+    silence: kind === 'closed' ? undefined : commands.silence(),
     pause: kind !== 'closed' && view.rule && view.rule.mode !== 'observe' && !view.pause ? commands.pause() : undefined,
   };
 }
@@ -218,7 +219,7 @@ function decided({ decision, rule, actions, status }: GroupView): string[] {
 }
 
 function standing(view: GroupView, notification: Notification): string[] {
-  const { overrides, actions, pause, now } = view;
+  const { overrides, actions, pause, hold, now } = view;
   const obstacle = revertible(view).length > 0 ? view.revertCheck?.obstacle : undefined;
   const restarts = restartsBy(actions, now);
   const days = new Set(restarts.map(({ startedAt }) => new Date(startedAt).toISOString().slice(0, 10))).size;
@@ -231,6 +232,7 @@ function standing(view: GroupView, notification: Notification): string[] {
     ...overrides.map((override) => `Still to be put back: ${describeOverride(override)}.`),
     ...(obstacle && notification.overdue ? [`That is waiting: ${obstacle.sentence}`] : []),
     ...(pause ? [`Automation is paused for ${describePause(pause)}`] : []),
+    ...(hold?.silence ? [`Other pages are silenced for ${describePause(hold.silence)}`] : []),
   ];
 }
 

@@ -1,14 +1,14 @@
-// What a pause is to cover.
+// What a pause or a silence is to cover.
 
 import { show } from '../../../functions/fields/problems';
 import type { Config } from '../../../functions/model/config';
 import { globMatches } from '../../../functions/model/matching';
 import type { PauseScope } from '../../../functions/store/controls';
 import type { Table } from '../../../functions/store/table';
-import { refuseIgnored } from '../../common/stack/ignored';
-import { isKnown, notKnown, watchedGroups } from '../../common/stack/known-groups';
-import { clusterIn, groupIn, isGlob, type ScopeOptions } from '../../common/stack/scope';
-import { UsageError } from '../../common/terminal/errors';
+import { UsageError } from '../terminal/errors';
+import { refuseIgnored } from './ignored';
+import { isKnown, notKnown, watchedGroups } from './known-groups';
+import { clusterIn, groupIn, isGlob, type ScopeOptions } from './scope';
 
 export interface Coverage {
   readonly scope: PauseScope;
@@ -19,7 +19,12 @@ export interface Coverage {
 }
 
 /** A group, a glob, a cluster, or with neither option everything. */
-export async function pauseScopeIn(table: Table, config: Config, options: ScopeOptions): Promise<Coverage> {
+export async function coverageIn(
+  table: Table,
+  config: Config,
+  options: ScopeOptions,
+  done: 'paused' | 'silenced',
+): Promise<Coverage> {
   const { group } = options;
   if (group === undefined) {
     return { scope: options.cluster === undefined ? {} : { cluster: clusterIn(config, options.cluster) } };
@@ -38,6 +43,6 @@ export async function pauseScopeIn(table: Table, config: Config, options: ScopeO
   if (groups.length > 0) return { scope: { cluster, group, glob: true }, groups };
   refuseIgnored(config, { cluster, group });
   throw new UsageError(
-    `--group is ${show(group)}, which matches no group in the cluster ${cluster}, so nothing was paused. See the groups with: lagwarden status`,
+    `--group is ${show(group)}, which matches no group in the cluster ${cluster}, so nothing was ${done}. See the groups with: lagwarden status`,
   );
 }
