@@ -12,7 +12,15 @@ export type {
   TimeoutsProps,
 } from './group-props';
 export { Lagwarden } from './lagwarden';
-export type { ChannelProps, ClusterProps, DestinationProps, LagwardenProps } from './props';
+export type {
+  ChannelProps,
+  ClusterProps,
+  DestinationProps,
+  LagwardenProps,
+  PagerDutyProps,
+  SlackProps,
+  WatchdogProps,
+} from './props';
 export type { HoursProps, ScheduleProps } from './schedule-props';
 export { type EcsServiceOptions, Target } from './target';
 export type { IWatchedGroup } from './watched-group';

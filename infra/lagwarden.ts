@@ -46,7 +46,7 @@ export class Lagwarden extends Construct implements IConnectable {
     return new Lagwarden(scope, id, { clusters: {}, [FILE]: loadConfigFile(path).merged } as LagwardenProps);
   }
 
-  /** The default channel's topic. */
+  /** The default channel's topic. It gets nothing if that channel has `pagerduty` or `slack`. */
   readonly topic: ITopic;
 
   /** Where CloudWatch reports that Lagwarden is silent, blind, failing or keeping a service stopped. */
@@ -100,6 +100,12 @@ export class Lagwarden extends Construct implements IConnectable {
   get connections(): Connections {
     if (this.network) return new Connections({ securityGroups: this.network.securityGroups });
     throw new Error(`${this.node.path} has no connections, since it runs outside any VPC. Give it the vpc prop.`);
+  }
+
+  /** For the policy of a channel's secret in another account. */
+  get notifierRole(): IRole {
+    if (this.installation.notifier) return this.installation.notifier.role;
+    throw new Error(`${this.node.path} has no notifier, since no channel has pagerduty or slack.`);
   }
 
   /**
@@ -156,7 +162,10 @@ export class Lagwarden extends Construct implements IConnectable {
   /** The topic of one of the `channels`. */
   channelTopic(channel: string): ITopic {
     const channels = Object.keys(this.config.channels);
-    if (channels.includes(channel)) return this.installation.topics.get(channelTopicId(channel));
+    const topic = this.installation.topics.get(channelTopicId(channel));
+    if (topic) return topic;
+    if (channels.includes(channel))
+      throw new Error(`${this.node.path}: the channel ${channel} goes to PagerDuty or Slack, and has no topic.`);
     throw new Error(`${this.node.path} has no channel ${show(channel)}. Give ${alternatives(channels)}.`);
   }
 

@@ -47,7 +47,7 @@ export interface LagwardenProps {
    * Who hears from CloudWatch that Lagwarden is silent, blind, failing or keeping a service stopped.
    * @default - a new topic, with the default channel's emails
    */
-  readonly watchdog?: DestinationProps;
+  readonly watchdog?: WatchdogProps;
 
   /**
    * Where the sampler and the remediator run. They must reach the brokers and AWS's APIs from it.
@@ -135,9 +135,51 @@ export interface DestinationProps {
   readonly topic?: ITopic;
 }
 
+export interface WatchdogProps extends DestinationProps {
+  /**
+   * Channels with `pagerduty` or `slack` that get the watchdog's alarms too.
+   * @default - the default channel if it is one, unless `topic` is given
+   */
+  readonly notify?: readonly string[];
+}
+
+export interface PagerDutyProps {
+  /** Holds the integration key of an Events API v2 integration. */
+  readonly secret: ISecret;
+
+  /**
+   * The service region of the PagerDuty account.
+   * @default 'us'
+   */
+  readonly region?: 'us' | 'eu';
+
+  /**
+   * Another Events API v2 endpoint, such as a proxy.
+   * @default - the region's
+   */
+  readonly url?: string;
+}
+
+export interface SlackProps {
+  /** Holds the URL of an incoming webhook. */
+  readonly secret: ISecret;
+}
+
 export interface ChannelProps extends DestinationProps {
   /**
-   * `text` is for email, `json` for your own code, `chat` for Amazon Q Developer in Slack or Teams, and `pagerduty` for
+   * Sends to PagerDuty's Events API v2, from a function outside the VPC.
+   * @default - the channel is a topic
+   */
+  readonly pagerduty?: PagerDutyProps;
+
+  /**
+   * Sends to a Slack incoming webhook, from a function outside the VPC.
+   * @default - the channel is a topic
+   */
+  readonly slack?: SlackProps;
+
+  /**
+   * Of a topic. `text` is for email, `json` for your own code, `chat` for Amazon Q Developer in Slack or Teams, and `pagerduty` for
    * PagerDuty's CloudWatch integration.
    * @default 'text'
    */

@@ -7,6 +7,7 @@ import { enablingAction } from '../model/plan';
 import { MINUTE } from '../model/time';
 import { targetKey } from '../targets';
 import { rivalClaims } from './claims';
+import { notifierConflicts } from './notifier-channels';
 import type { Origins } from './origins';
 import { RuleIndex } from './rule-index';
 import type { Written } from './schema';
@@ -49,6 +50,7 @@ export function* conflicts(config: Config, written: Written, origins: Origins): 
     }
   }
   yield* sharedTopics(config);
+  yield* notifierConflicts(config);
   const rules = new RuleIndex(config.groups);
   yield* rivalClaims(config.groups, rules, origins);
   for (const [index, rule] of config.groups.entries()) {

@@ -31,14 +31,15 @@ import {
   type Channel,
   type ClusterConfig,
   type Config,
-  type Destination,
   DIAGNOSES,
   type Rule,
   type Timeouts,
   type VpcPlacement,
+  type Watchdog,
 } from '../model/config';
 import { DAY, HOUR, MINUTE, SECOND } from '../model/time';
 import { targetField } from '../targets';
+import { defaultFormat, notifierSettings, watchdogNotify } from './notifier-channels';
 import { schedulesField } from './schedules';
 
 /** More than can be deployed, since `watch` and `replay` are not bound by CloudFormation. */
@@ -219,12 +220,18 @@ export function configSchema(): Field<Written> {
   const channel = section<Channel>({
     emails: derived(id.emails, 'Addresses to subscribe. Each must confirm.', 'none', noItems),
     topicArn,
-    format: setting(choice(['text', 'json', 'chat', 'pagerduty']), '`text`, `json`, `chat` or `pagerduty`.', 'text'),
+    ...notifierSettings(),
+    format: derived(
+      choice(['text', 'json', 'chat', 'pagerduty']),
+      "A topic's: `text`, `json`, `chat` or `pagerduty`.",
+      '`text`',
+      defaultFormat,
+    ),
     notices: derived(
       flag(),
       'Whether it also gets what should wake nobody. A `pagerduty` channel never does.',
       'true, but false for `pagerduty`',
-      ({ format }) => format !== 'pagerduty',
+      ({ format, pagerduty }) => format !== 'pagerduty' && !pagerduty,
     ),
     grouping: optional(flag(), 'Whether groups that go wrong together get one page.', 'true, but false for `json`'),
   });
@@ -232,11 +239,16 @@ export function configSchema(): Field<Written> {
     default: channel.parse({}),
     ...given,
   }));
-  const watchdog = section<Destination>({
+  const watchdog = section<Watchdog>({
     emails: derived(id.emails, 'Addresses to subscribe.', "the default channel's, on a new topic", (it) =>
       it.topicArn ? [] : it.defaultEmails,
     ),
     topicArn,
+    notify: optional(
+      watchdogNotify,
+      'PagerDuty and Slack channels that get its alarms too.',
+      'the default channel if it is one, on a new topic',
+    ),
   });
   const vpc = section<VpcPlacement>({
     id: required(id.vpc, "The VPC's id."),

@@ -1,6 +1,7 @@
 // What is allowed, and probably not meant.
 
 import { type Problem, show } from '../fields/problems';
+import { watchdogChannels } from '../model/channels';
 import type { Config, Rule } from '../model/config';
 import { watchingRules } from '../model/matching';
 import { overlappingClaims } from './claims';
@@ -57,7 +58,7 @@ export function* warnings(config: Config): Generator<Problem> {
   if (config.watchdog.emails.length === 0 && !config.watchdog.topicArn) {
     yield {
       path: ['watchdog'],
-      message: 'has no emails or topicArn. Nobody hears of Lagwarden failing until they subscribe to its topic.',
+      message: `has no emails or topicArn. Nobody hears of ${watchdogChannels(config).length > 0 ? 'the notifier' : 'Lagwarden'} failing until they subscribe to its topic.`,
     };
   }
   for (const [index, rule] of config.groups.entries()) {

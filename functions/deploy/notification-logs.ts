@@ -2,6 +2,7 @@
 // refuses a message must not keep its stack from being mended or deleted.
 
 import { logger } from '../aws/logger';
+import { addressOf } from '../model/channels';
 import type { Config } from '../model/config';
 import type { Deployment } from '../model/deployment';
 import { owesMessage, owesNewPage } from '../notify/removal';
@@ -9,6 +10,7 @@ import { readStoredDeployment } from '../store/deployment';
 import { type NotificationLog, readNotificationLogs } from '../store/notification-log';
 import type { GuardDependencies } from './dependencies';
 import type { NotificationLogsInvoke } from './notification-logs-request';
+import { waitForNotifier } from './notifier-queues';
 
 /** Outlasts a dead run's claim on an outbox, and fits in what a restore leaves of the guard's time. */
 const TIMEOUT_MS = 75_000;
@@ -25,7 +27,9 @@ export async function settleNotificationLogs(next: Config | undefined, deps: Gua
     if (channels?.length === 0) {
       await insist(current, { conversations: 'reopen' }, (each) => owesNewPage(each, current.config), deps);
     } else {
+      const deadline = deps.now() + TIMEOUT_MS;
       await insist(current, { conversations: 'close', channels }, (each) => owesMessage(each, channels), deps);
+      await waitForNotifier(current.config, channels, deadline, deps);
     }
   } catch (error) {
     logger.error('Open incidents could not be attended to', { error });
@@ -35,9 +39,13 @@ export async function settleNotificationLogs(next: Config | undefined, deps: Gua
 /** PagerDuty also loses a channel that stays, if its topic changes or its messages stop being alarms. */
 function channelsLeaving(before: Config, after: Config): string[] {
   return Object.entries(before.channels)
-    .filter(([name, { topicArn, format }]) => {
+    .filter(([name, channel]) => {
       const next = Object.hasOwn(after.channels, name) ? after.channels[name] : undefined;
-      return !next || next.topicArn !== topicArn || (format === 'pagerduty' && next.format !== format);
+      return (
+        !next ||
+        addressOf(next) !== addressOf(channel) ||
+        (channel.format === 'pagerduty' && next.format !== channel.format)
+      );
     })
     .map(([name]) => name);
 }

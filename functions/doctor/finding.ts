@@ -8,7 +8,8 @@ import type { Table } from '../store/table';
 /** Within the sampler's timeout, with time left to answer. */
 export const EXAMINATION_MS = 45_000;
 
-export type Check = 'aws' | 'broker' | 'rights' | 'rule' | 'sampling' | 'target' | 'alarm' | 'topic' | 'page';
+export type Check =
+  'aws' | 'broker' | 'rights' | 'rule' | 'sampling' | 'target' | 'alarm' | 'topic' | 'channel' | 'page';
 
 export interface DoctorFinding {
   readonly check: Check;

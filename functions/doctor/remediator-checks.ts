@@ -2,6 +2,7 @@
 
 import { type CloudWatchClient, paginateDescribeAlarms } from '@aws-sdk/client-cloudwatch';
 import { paginateListSubscriptionsByTopic, type SNSClient, type Subscription } from '@aws-sdk/client-sns';
+import { secretOf } from '../model/channels';
 import type { Config } from '../model/config';
 import { type Deployment, functionName } from '../model/deployment';
 import { watchingRules } from '../model/matching';
@@ -52,7 +53,7 @@ async function checkAlarms(client: CloudWatchClient, config: Config): Promise<Do
 }
 
 function checkTopics(sns: SNSClient, deployment: Deployment, deadline: number): Promise<DoctorFinding[]>[] {
-  const { config, channelTopicArns, watchdogTopicArn, alarmTopicArn } = deployment;
+  const { config, channelTopicArns, watchdogTopicArn, alarmTopicArn, notifierTopicArn } = deployment;
   const forPeople = (subject: string, arn: string): Promise<DoctorFinding[]> =>
     attempt('topic', subject, deadline, async () => {
       try {
@@ -68,10 +69,13 @@ function checkTopics(sns: SNSClient, deployment: Deployment, deadline: number): 
         );
       }
     });
-  const used = new Set(config.groups.flatMap(({ notify }) => notify));
+  const used = new Set(
+    config.groups.flatMap(({ notify }) => notify).filter((name) => !secretOf(config.channels[name])),
+  );
   return [
     ...[...used].map((channel) => forPeople(`channel ${channel}`, channelTopicArns[channel] ?? '')),
     forPeople('watchdog', watchdogTopicArn),
+    ...(notifierTopicArn ? [forPeople('notifier', notifierTopicArn)] : []),
     attempt('topic', 'alarms', deadline, async () => {
       const remediator = `:function:${functionName(config.name, 'remediator')}`;
       const subscribed = (await subscriptionsOf(sns, alarmTopicArn)).some(({ Endpoint }) =>

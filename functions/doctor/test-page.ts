@@ -1,9 +1,13 @@
-// The test page. The CLI sets an alarm, which reaches the remediator as any other would; the remediator pages every
-// channel and leaves a receipt in the table, for which the CLI waits.
+// The test page. The CLI sets an alarm, which reaches the remediator as any other would; the remediator pages the
+// channels and leaves a receipt in the table, for which the CLI waits. For PagerDuty and Slack the notifier leaves another.
 
 import type { SNSMessage } from 'aws-lambda';
 import type { Deployment } from '../model/deployment';
-import { DAY } from '../model/time';
+import { DAY, SECOND } from '../model/time';
+import { type NotifierDependencies, retryInMs } from '../notify/notifier/drain';
+import { postPage } from '../notify/notifier/post';
+import { serviceOf } from '../notify/notifier/services';
+import type { Page } from '../notify/page';
 import type { Publish } from '../notify/publisher';
 import { doctorAlarmName } from '../notify/watchdog';
 import { sendTrialPage, type TrialResult } from '../notify/wording/test-page';
@@ -11,9 +15,12 @@ import { decodeJson, encodeJson } from '../store/json';
 import type { Key, Table } from '../store/table';
 
 const RECEIPT_KEPT_MS = DAY;
+/** Enough for a passing 429 or 500, and well within the minute that the CLI waits. */
+const RETRYING_MS = 10 * SECOND;
 
-export function trialReason(id: string): string {
-  return `Test ${id} by lagwarden doctor`;
+/** Without `channel`, every channel is paged. */
+export function trialReason(id: string, channel?: string): string {
+  return `Test ${id} by lagwarden doctor${channel === undefined ? '' : ` of channel ${channel}`}`;
 }
 
 /** Does nothing for any other alarm. */
@@ -25,18 +32,49 @@ export async function answerTrial(
 ): Promise<void> {
   const { AlarmName, NewStateValue, NewStateReason } = JSON.parse(Message);
   if (AlarmName !== doctorAlarmName(deployment.config.name) || NewStateValue !== 'ALARM') return;
-  // SNS can deliver twice.
-  const key = receiptKey(NewStateReason);
-  if (await table.get(key)) return;
-  const results = await sendTrialPage(deployment, publish, Date.now());
-  await table.put({ ...key, body: encodeJson(results), expiresAt: Date.now() + RECEIPT_KEPT_MS });
+  const [, channel] = / of channel (.*)$/.exec(NewStateReason) ?? [];
+  await once(table, NewStateReason, () => sendTrialPage(deployment, publish, Date.now(), channel));
 }
 
-export async function readTrialReceipt(table: Table, id: string): Promise<TrialResult[] | undefined> {
-  const item = await table.get(receiptKey(trialReason(id)));
-  return item && decodeJson<TrialResult[]>(item.body);
+/** In the notifier. The page passes the queue, so that the answer is about this page and comes now. */
+export async function postTrial(deps: NotifierDependencies, channel: string, page: Page): Promise<void> {
+  const service = serviceOf(deps.deployment.config.channels[channel]);
+  if (!service) return;
+  await once(deps.table, postedKey(channel, page.id), async () => {
+    const until = deps.now() + RETRYING_MS;
+    for (let failures = 0; ; failures++) {
+      const outcome = await postPage(deps, service, page, deps.deadline);
+      if (outcome.result === 'sent') return [{ channel, service: service.name }];
+      const waitMs = outcome.result === 'failed' ? retryInMs(outcome, failures) : Number.POSITIVE_INFINITY;
+      if (deps.now() + waitMs > until) return [{ channel, service: service.name, error: outcome.error }];
+      await deps.sleep(waitMs);
+    }
+  });
 }
 
-function receiptKey(reason: string): Key {
-  return { pk: 'pages#trial', sk: reason };
+/** A result has `queued` for as long as the notifier has not answered. */
+export async function readTrialReceipt(table: Table, reason: string): Promise<TrialResult[] | undefined> {
+  const read = async (key: string): Promise<TrialResult[] | undefined> => {
+    const item = await table.get(receiptKey(key));
+    return item && decodeJson<TrialResult[]>(item.body);
+  };
+  const latest = async (result: TrialResult): Promise<TrialResult> =>
+    (result.queued ? await read(postedKey(result.channel, result.queued)) : undefined)?.[0] ?? result;
+  const results = await read(reason);
+  return results && Promise.all(results.map(latest));
+}
+
+/** SNS can deliver twice. */
+async function once(table: Table, key: string, send: () => Promise<TrialResult[]>): Promise<void> {
+  if (await table.get(receiptKey(key))) return;
+  const body = encodeJson(await send());
+  await table.put({ ...receiptKey(key), body, expiresAt: Date.now() + RECEIPT_KEPT_MS });
+}
+
+function postedKey(channel: string, page: string): string {
+  return `${page}/${channel}`;
+}
+
+function receiptKey(sk: string): Key {
+  return { pk: 'pages#trial', sk };
 }

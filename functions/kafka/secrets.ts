@@ -67,7 +67,12 @@ function saslFrom(auth: SaslAuth, text: string): Sasl {
   return { mechanism: auth.type === 'plain' ? 'plain' : `scram-${auth.mechanism}`, username, password };
 }
 
-async function readSecret(secrets: Secrets, id: string, stage?: string, abortSignal?: AbortSignal): Promise<string> {
+export async function readSecret(
+  secrets: Secrets,
+  id: string,
+  stage?: string,
+  abortSignal?: AbortSignal,
+): Promise<string> {
   const { SecretString } = await secrets
     .send(new GetSecretValueCommand({ SecretId: id, VersionStage: stage }), { abortSignal })
     .catch((cause: Error) => {

@@ -12,7 +12,7 @@ export interface Config {
   /** Always holds `default`. */
   readonly channels: Readonly<Record<string, Channel>>;
   /** Where CloudWatch itself reports that Lagwarden is silent, blind, failing or keeping a service stopped. */
-  readonly watchdog: Destination;
+  readonly watchdog: Watchdog;
   readonly vpc?: VpcPlacement;
   readonly logRetentionDays: number;
 }
@@ -58,8 +58,26 @@ export interface Destination {
   readonly topicArn?: string;
 }
 
-/** One SNS topic, with one format. */
+export interface Watchdog extends Destination {
+  /** PagerDuty and Slack channels. `watchdogChannels` has the default. */
+  readonly notify?: readonly string[];
+}
+
+export interface PagerDutySettings {
+  readonly secret: string;
+  /** Absent is `us`. */
+  readonly region?: 'us' | 'eu';
+  readonly url?: string;
+}
+
+export interface SlackSettings {
+  readonly secret: string;
+}
+
+/** One SNS topic with one format, or else PagerDuty or Slack, to which the notifier posts. */
 export interface Channel extends Destination {
+  readonly pagerduty?: PagerDutySettings;
+  readonly slack?: SlackSettings;
   readonly format: 'text' | 'json' | 'chat' | 'pagerduty';
   /** Whether it also gets what should wake nobody, such as a routine action that worked. */
   readonly notices: boolean;

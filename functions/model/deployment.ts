@@ -15,6 +15,8 @@ export interface Deployment {
   readonly watchdogTopicArn: string;
   /** By channel name. */
   readonly channelTopicArns: Readonly<Record<string, string>>;
+  /** The topic that wakes the notifier, if there is one. */
+  readonly notifierTopicArn?: string;
 }
 
 /** The description of the stack output by which the CLI finds a deployment. Its value is `Locator` as JSON. */
@@ -26,9 +28,13 @@ export interface Locator {
   readonly sampler: string;
   readonly remediator: string;
   readonly dashboard: string;
+  /** Only with a PagerDuty or Slack channel. */
+  readonly notifier?: string;
+  /** Absent from a release that would send a test page for one channel to all. */
+  readonly testsOneChannel?: true;
 }
 
-export type FunctionKind = 'sampler' | 'remediator' | 'widget' | 'deploy-guard';
+export type FunctionKind = 'sampler' | 'remediator' | 'widget' | 'deploy-guard' | 'notifier';
 
 export function functionName(name: string, kind: FunctionKind): string {
   return `${name}-${kind}`;

@@ -11,9 +11,9 @@ import {
   type StoredNotificationLog,
 } from '../store/notification-log';
 import type { Table } from '../store/table';
-import { format } from './formats';
 import type { Page } from './page';
 import type { Publish } from './publisher';
+import { sendPage } from './send';
 
 /** A turn at one outbox is short, because a run that dies in it holds the outbox up until its claim ends. */
 const TURN_MS = 15_000;
@@ -70,17 +70,15 @@ export class Outbox {
 
   /** Whether there is nothing more to do about it. */
   private async deliver({ page: id, channel }: Delivery): Promise<boolean> {
-    const { config, channelTopicArns } = this.deps.deployment;
-    const [settings, topicArn] = [config.channels[channel], channelTopicArns[channel]];
     // A deploy has removed the channel.
-    if (!Object.hasOwn(config.channels, channel) || !settings || !topicArn) return true;
+    if (!Object.hasOwn(this.deps.deployment.config.channels, channel)) return true;
     try {
       const page = await readPage<Page>(this.deps.table, id);
       if (!page) {
         this.failures.push(`Message ${id} expired before channel ${channel} would take it.`);
         return true;
       }
-      await this.deps.publish(topicArn, format(page, settings.format));
+      await sendPage(this.deps, channel, page);
       this.sent.set(id, page);
       return true;
     } catch (error) {

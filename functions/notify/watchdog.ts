@@ -8,6 +8,8 @@ export function watchdogAlarmName(name: string, what: string): string {
   return `${name}/watchdog:${what}`;
 }
 
+export const NOTIFIER_FAILING = 'NotifierFailing';
+
 /** The alarm that `lagwarden doctor` sets to test the way from CloudWatch to a page. */
 export function doctorAlarmName(name: string): string {
   return `${name}/doctor`;

@@ -1,13 +1,16 @@
 // What a configuration deploys, in plain values. The construct renders it and `lagwarden check` prints it, so
 // nothing in this folder imports the CDK.
 
+import { hasNotifier } from '../../functions/model/channels';
 import type { Config } from '../../functions/model/config';
-import type { Grant, Places } from '../../functions/model/grant';
+import type { FunctionKind } from '../../functions/model/deployment';
+import type { Places } from '../../functions/model/grant';
 import { watchingRules } from '../../functions/model/matching';
 import { MINUTE } from '../../functions/model/time';
 import { type AlarmPlan, doctorAlarmPlan, ruleAlarmPlans, watchdogAlarmPlans } from './alarms';
+import { notifierAlarmPlans } from './notifier';
 import { deployedLength, packPolicies } from './packing';
-import { type RoleKind, roleGrants } from './roles';
+import { type RoleGrants, roleGrants } from './roles';
 import { checkResourceCounts, checkRuleCount } from './stacks';
 import { checkEmails, type TopicPlan, topicPlans } from './topics';
 
@@ -16,21 +19,33 @@ export const FUNCTIONS = {
   remediator: { purpose: 'Pages, acts and puts back', memoryMb: 512, timeoutSeconds: 120 },
   widget: { purpose: "Draws the dashboard's list of groups", memoryMb: 512, timeoutSeconds: 30 },
   'deploy-guard': { purpose: 'Stores the rules, and guards what is held', memoryMb: 512, timeoutSeconds: 900 },
+  notifier: { purpose: 'Posts pages to PagerDuty and Slack', memoryMb: 256, timeoutSeconds: 120 },
 } as const;
+
+export function functionKinds(config: Config): FunctionKind[] {
+  return (Object.keys(FUNCTIONS) as FunctionKind[]).filter((kind) => kind !== 'notifier' || hasNotifier(config));
+}
 
 export interface SchedulePlan {
   readonly id: string;
-  readonly invokes: 'sampler' | 'remediator';
+  readonly invokes: 'sampler' | 'remediator' | 'notifier';
   readonly everyMinutes: number;
   readonly payload: object;
 }
 
-/** Every stack also has `FUNCTIONS` with a log group each, one table, one KMS key and one dashboard. */
+export const NOTIFIER_SCHEDULE: SchedulePlan = {
+  id: 'Notify',
+  invokes: 'notifier',
+  everyMinutes: 1,
+  payload: { tick: true },
+};
+
+/** Every stack also has its `functionKinds` with a log group each, one table, one KMS key and one dashboard. */
 export interface Blueprint {
   readonly schedules: readonly SchedulePlan[];
   readonly topics: readonly TopicPlan[];
   readonly alarms: readonly AlarmPlan[];
-  readonly roles: Readonly<Record<RoleKind, readonly Grant[]>>;
+  readonly roles: Readonly<RoleGrants>;
 }
 
 /** Words for people to read in place of what only CloudFormation knows. */
@@ -72,11 +87,12 @@ export function checkDeployable(config: Config): void {
 export function blueprint(config: Config): Blueprint {
   checkDeployable(config);
   return {
-    schedules: schedulePlans(config),
+    schedules: [...schedulePlans(config), ...(hasNotifier(config) ? [NOTIFIER_SCHEDULE] : [])],
     topics: topicPlans(config),
     alarms: [
       ...watchingRules(config).flatMap((rule) => Object.values(ruleAlarmPlans(config, rule))),
       ...watchdogAlarmPlans(config, `--stack ${config.name}`),
+      ...notifierAlarmPlans(config, `--stack ${config.name}`),
       doctorAlarmPlan(config),
     ],
     roles: roleGrants(config, { ...ANYWHERE, inVpc: config.vpc !== undefined }),

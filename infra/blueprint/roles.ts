@@ -1,18 +1,21 @@
 // What each role may do, derived from the configuration alone.
 
+import { hasNotifier, secretOf } from '../../functions/model/channels';
 import { type Config, scalesEarly } from '../../functions/model/config';
 import { type FunctionKind, functionName } from '../../functions/model/deployment';
 import { arn, type Grant, merged, type Places } from '../../functions/model/grant';
 import { kafkaReadGrants } from './kafka-grants';
+import { secretGrants } from './secret-grants';
 import { actionGrants, planningGrants, targetGrants, targetsOf } from './target-grants';
 import { type TopicPlan, topicPlans } from './topics';
 
 export type RoleKind = FunctionKind | 'scheduler';
+export type RoleGrants = Record<Exclude<RoleKind, 'notifier'>, Grant[]> & { notifier?: Grant[] };
 
 /** The functions that talk to Kafka. */
 export const IN_VPC: readonly FunctionKind[] = ['sampler', 'remediator'];
 
-export function roleGrants(config: Config, places: Places): Record<RoleKind, Grant[]> {
+export function roleGrants(config: Config, places: Places): RoleGrants {
   const watching = [
     readTable(places),
     ...Object.values(config.clusters).flatMap((cluster) => kafkaReadGrants(cluster, places)),
@@ -44,8 +47,21 @@ export function roleGrants(config: Config, places: Places): Record<RoleKind, Gra
         resources: [own('remediator'), own('sampler')],
         reason: 'start the sampler and the remediator',
       },
+      ...(hasNotifier(config)
+        ? [{ actions: ['lambda:InvokeFunction'], resources: [own('notifier')], reason: 'start the notifier' }]
+        : []),
     ],
+    ...(hasNotifier(config) && { notifier: merged([...running('notifier'), ...notifierGrants(config, places)]) }),
   };
+}
+
+function notifierGrants({ channels }: Config, places: Places): Grant[] {
+  const secrets = Object.values(channels).flatMap((channel) => secretOf(channel) ?? []);
+  return [
+    readTable(places),
+    writeTable(places, ['dynamodb:PutItem'], ['pages#queue', 'pages#body', 'pages#trial'], 'record what it has sent'),
+    ...secretGrants(secrets, places, "read the channels' keys and webhooks"),
+  ];
 }
 
 function samplerGrants(config: Config, places: Places): Grant[] {

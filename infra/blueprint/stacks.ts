@@ -2,10 +2,11 @@
 
 import { createHash } from 'node:crypto';
 import { ConfigError } from '../../functions/fields/problems';
+import { hasNotifier } from '../../functions/model/channels';
 import type { Config, Rule } from '../../functions/model/config';
 import { watchingRules } from '../../functions/model/matching';
 import { exact } from '../../functions/wording/figures';
-import { topicPlans } from './topics';
+import { notifierTopicIds, topicPlans } from './topics';
 
 /** CloudFormation's limit for one stack. */
 const MAX_RESOURCES = 500;
@@ -39,7 +40,9 @@ export function resourceCount(config: Config, managedPolicies: number): number {
   const topics = sum(topicPlans(config).map(({ existingArn, emails }) => (existingArn ? 0 : 2) + emails.length));
   const securityGroups = config.vpc?.securityGroups.length === 0 ? 1 : 0;
   const nested = new Set(watchingRules(config).map(alarmStackOf)).size;
-  return FIXED_RESOURCES + clusters + topics + securityGroups + nested + managedPolicies;
+  // The notifier's function, log, role, policy, schedule and two alarms. A subscription takes a permission.
+  const notifier = hasNotifier(config) ? 7 + 2 * notifierTopicIds(config).length : 0;
+  return FIXED_RESOURCES + notifier + clusters + topics + securityGroups + nested + managedPolicies;
 }
 
 export function checkResourceCounts(config: Config, managedPolicies: number): void {

@@ -1,9 +1,10 @@
 import { ConfigError, type KeyPath, type Problem, show } from '../../functions/fields/problems';
+import { hasNotifier, topicChannels, watchdogChannels } from '../../functions/model/channels';
 import type { Config } from '../../functions/model/config';
 import { escapeTemplateSyntax } from '../../functions/model/template-syntax';
 
 export interface TopicPlan {
-  /** `Alarms`, `Watchdog` or `Channel-<name>`. */
+  /** `Alarms`, `Watchdog`, `Notifier` or `Channel-<name>`. */
   readonly id: string;
   readonly purpose: string;
   readonly emails: readonly string[];
@@ -15,7 +16,16 @@ export function channelTopicId(channel: string): string {
   return `Channel-${channel}`;
 }
 
-export function topicPlans({ channels, watchdog }: Config): TopicPlan[] {
+export const NOTIFIER_TOPIC: TopicPlan = { id: 'Notifier', purpose: 'wakes the notifier', emails: [] };
+
+/** Those that the notifier is subscribed to. */
+export function notifierTopicIds(config: Config): string[] {
+  if (!hasNotifier(config)) return [];
+  return [NOTIFIER_TOPIC.id, ...(watchdogChannels(config).length > 0 ? ['Watchdog'] : [])];
+}
+
+export function topicPlans(config: Config): TopicPlan[] {
+  const { watchdog } = config;
   return [
     { id: 'Alarms', purpose: 'carries alarms to the remediator', emails: [] },
     {
@@ -24,7 +34,8 @@ export function topicPlans({ channels, watchdog }: Config): TopicPlan[] {
       emails: watchdog.emails,
       existingArn: watchdog.topicArn,
     },
-    ...Object.entries(channels).map(([name, { emails, topicArn, format }]) => ({
+    ...(hasNotifier(config) ? [NOTIFIER_TOPIC] : []),
+    ...topicChannels(config).map(([name, { emails, topicArn, format }]) => ({
       id: channelTopicId(name),
       purpose: `carries the pages of channel ${name} as ${format}`,
       emails,

@@ -7,6 +7,7 @@ import { AttributeType, BillingMode, Table } from 'aws-cdk-lib/aws-dynamodb';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { LambdaSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Construct } from 'constructs';
+import { hasNotifier, topicChannels } from '../../functions/model/channels';
 import type { Config, Rule } from '../../functions/model/config';
 import {
   type Deployment,
@@ -15,10 +16,12 @@ import {
   type Locator,
 } from '../../functions/model/deployment';
 import type { Places } from '../../functions/model/grant';
-import { doctorAlarmPlan, ruleAlarmPlans, watchdogAlarmPlans } from '../blueprint/alarms';
+import { type AlarmPlan, doctorAlarmPlan, ruleAlarmPlans, watchdogAlarmPlans } from '../blueprint/alarms';
+import { NOTIFIER_SCHEDULE } from '../blueprint/blueprint';
+import { notifierAlarmPlans } from '../blueprint/notifier';
 import { type RoleKind, roleGrants } from '../blueprint/roles';
 import { ruleHash } from '../blueprint/stacks';
-import { channelTopicId } from '../blueprint/topics';
+import { channelTopicId, NOTIFIER_TOPIC, notifierTopicIds } from '../blueprint/topics';
 import type { Deferrals } from '../deferrals';
 import type { IWatchedGroup } from '../watched-group';
 import { showActingRules } from './acting-rules';
@@ -45,7 +48,9 @@ export class Installation {
   readonly topics: SnsTopics;
   readonly sampler: Handler;
   readonly remediator: Handler;
-  readonly watchdogAlarms: readonly Alarm[];
+  readonly watchdogAlarms: Alarm[] = [];
+  /** Only with a PagerDuty or Slack channel. */
+  notifier?: Handler;
   private readonly stack: Stack;
   private readonly table: Table;
   private readonly widget: Handler;
@@ -56,7 +61,7 @@ export class Installation {
     private readonly scope: Construct,
     private readonly props: InstallationProps,
   ) {
-    const { config, deferrals, network, givenTopics } = props;
+    const { config, deferrals, givenTopics } = props;
     this.stack = Stack.of(scope);
     this.table = new Table(scope, 'Table', {
       partitionKey: { name: 'pk', type: AttributeType.STRING },
@@ -68,11 +73,9 @@ export class Installation {
       removalPolicy: RemovalPolicy.RETAIN,
     });
     this.topics = new SnsTopics(scope, 'Topics', { config, given: givenTopics, reveal: deferrals.reveal });
-    const handler = (id: string, kind: FunctionKind): Handler =>
-      new Handler(scope, id, { kind, config, folder: bundleFolder(kind), tableName: this.table.tableName, network });
-    this.sampler = handler('Sampler', 'sampler');
-    this.remediator = handler('Remediator', 'remediator');
-    this.widget = handler('Widget', 'widget');
+    this.sampler = this.handler('Sampler', 'sampler');
+    this.remediator = this.handler('Remediator', 'remediator');
+    this.widget = this.handler('Widget', 'widget');
     this.schedules = new Schedules(scope, 'Schedules', config, {
       sampler: this.sampler.function,
       remediator: this.remediator.function,
@@ -82,12 +85,21 @@ export class Installation {
     alarmTopic.addSubscription(new LambdaSubscription(this.remediator.function));
     this.alarms = new Construct(scope, 'Alarms');
     createAlarm(this.alarms, 'Doctor', doctorAlarmPlan(config), alarmTopic);
-    this.watchdogAlarms = watchdogAlarmPlans(config, this.where).map((plan) => {
-      const alarm = createAlarm(this.alarms, plan.name.replace(/^.*?:/, ''), plan, this.topics.get('Watchdog'));
-      // The remediator passes on those that end a real alarm.
-      alarm.addOkAction(new SnsAction(alarmTopic));
-      return alarm;
-    });
+    this.addWatchdogAlarms(watchdogAlarmPlans(config, this.where));
+    this.addNotifier(config);
+  }
+
+  /** Does nothing unless a channel needs one and there is none yet. */
+  addNotifier(config: Config): void {
+    if (this.notifier || !hasNotifier(config)) return;
+    const { topics } = this;
+    this.notifier = this.handler('Notifier', 'notifier');
+    if (!topics.get(NOTIFIER_TOPIC.id)) topics.add(NOTIFIER_TOPIC, undefined, this.props.deferrals.reveal);
+    for (const id of notifierTopicIds(config)) {
+      topics.get(id).addSubscription(new LambdaSubscription(this.notifier.function));
+    }
+    this.schedules.add(NOTIFIER_SCHEDULE, this.notifier.function);
+    this.addWatchdogAlarms(notifierAlarmPlans(config, this.where));
   }
 
   watch(rule: Rule): IWatchedGroup {
@@ -111,6 +123,7 @@ export class Installation {
     const { values, reveal } = this.props.deferrals;
     // Dashboards are global.
     const dashboardName = `${config.name}-${stack.region}`;
+    this.addNotifier(config);
     topics.letCloudWatchPublish();
     const guard = new DeployGuard(scope, 'Guard', {
       config,
@@ -126,17 +139,39 @@ export class Installation {
     });
 
     const grants = roleGrants(config, this.places);
-    const owners = { sampler, remediator, widget, 'deploy-guard': guard, scheduler: schedules };
-    for (const kind of Object.keys(owners) as RoleKind[]) {
-      const policies = attachGrants(owners[kind].role, kind, grants[kind], reveal);
-      if (kind === 'remediator') for (const policy of policies) policy.node.addDependency(guard.beforeUpdate);
+    const functions = { sampler, remediator, widget, ...(this.notifier && { notifier: this.notifier }) };
+    for (const [kind, { role }] of Object.entries({ ...functions, 'deploy-guard': guard, scheduler: schedules })) {
+      const policies = attachGrants(role, kind, grants[kind as RoleKind] ?? [], reveal);
+      // These two close incidents on the channels that a deploy removes.
+      if (kind === 'remediator' || kind === 'notifier')
+        for (const policy of policies) policy.node.addDependency(guard.beforeUpdate);
     }
-    guard.rules.node.addDependency(sampler, remediator, widget);
+    guard.rules.node.addDependency(...Object.values(functions));
     schedules.node.addDependency(guard.rules);
     this.alarms.node.addDependency(schedules, ...topics.policies);
     guard.beforeDelete.node.addDependency(this.alarms, topics, overview);
     showActingRules(stack, config, JSON.parse(rules), values);
     this.output(dashboardName);
+  }
+
+  private handler(id: string, kind: FunctionKind): Handler {
+    const { config, network } = this.props;
+    return new Handler(this.scope, id, {
+      kind,
+      config,
+      folder: bundleFolder(kind),
+      tableName: this.table.tableName,
+      network,
+    });
+  }
+
+  private addWatchdogAlarms(plans: readonly AlarmPlan[]): void {
+    for (const plan of plans) {
+      const alarm = createAlarm(this.alarms, plan.name.replace(/^.*?:/, ''), plan, this.topics.get('Watchdog'));
+      // The remediator passes on those that end a real alarm.
+      alarm.addOkAction(new SnsAction(this.topics.get('Alarms')));
+      this.watchdogAlarms.push(alarm);
+    }
   }
 
   private get where(): string {
@@ -153,7 +188,7 @@ export class Installation {
   private describe(config: Config, dashboardName: string): Omit<Deployment, 'config'> {
     const { stackName, region, account, partition } = this.stack;
     const { topicArn } = this.places;
-    const channels = Object.keys(config.channels);
+    const channels = topicChannels(config).map(([name]) => name);
     return {
       stackName,
       region,
@@ -164,6 +199,7 @@ export class Installation {
       alarmTopicArn: topicArn('Alarms'),
       watchdogTopicArn: topicArn('Watchdog'),
       channelTopicArns: Object.fromEntries(channels.map((name) => [name, topicArn(channelTopicId(name))])),
+      ...(this.notifier && { notifierTopicArn: topicArn(NOTIFIER_TOPIC.id) }),
     };
   }
 
@@ -174,6 +210,8 @@ export class Installation {
       sampler: this.sampler.function.functionName,
       remediator: this.remediator.function.functionName,
       dashboard,
+      ...(this.notifier && { notifier: this.notifier.function.functionName }),
+      testsOneChannel: true,
     };
     const { topicArn } = this.places;
     const outputs = {

@@ -9,24 +9,31 @@ import { type SchedulePlan, schedulePlans } from '../blueprint/blueprint';
 export class Schedules extends Construct {
   readonly role: IRole;
 
-  constructor(scope: Construct, id: string, config: Config, functions: Record<SchedulePlan['invokes'], IFunction>) {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly config: Config,
+    functions: Record<'sampler' | 'remediator', IFunction>,
+  ) {
     super(scope, id);
     const conditions = { StringEquals: { 'aws:SourceAccount': Stack.of(this).account } };
     this.role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('scheduler.amazonaws.com', { conditions }) });
-    for (const { id, invokes, everyMinutes, payload } of schedulePlans(config)) {
-      const schedule = new CfnSchedule(this, id, {
-        description: `Runs the ${invokes} of Lagwarden ${config.name}`,
-        scheduleExpression: `rate(${everyMinutes} ${everyMinutes === 1 ? 'minute' : 'minutes'})`,
-        flexibleTimeWindow: { mode: 'OFF' },
-        target: {
-          arn: functions[invokes].functionArn,
-          roleArn: this.role.roleArn,
-          input: JSON.stringify(payload),
-          // The default is 185 retries over a day.
-          retryPolicy: { maximumRetryAttempts: 0, maximumEventAgeInSeconds: 60 },
-        },
-      });
-      schedule.node.addDependency(this.role);
-    }
+    for (const plan of schedulePlans(config)) this.add(plan, functions[plan.invokes as keyof typeof functions]);
+  }
+
+  add({ id, invokes, everyMinutes, payload }: SchedulePlan, { functionArn }: IFunction): void {
+    const schedule = new CfnSchedule(this, id, {
+      description: `Runs the ${invokes} of Lagwarden ${this.config.name}`,
+      scheduleExpression: `rate(${everyMinutes} ${everyMinutes === 1 ? 'minute' : 'minutes'})`,
+      flexibleTimeWindow: { mode: 'OFF' },
+      target: {
+        arn: functionArn,
+        roleArn: this.role.roleArn,
+        input: JSON.stringify(payload),
+        // The default is 185 retries over a day.
+        retryPolicy: { maximumRetryAttempts: 0, maximumEventAgeInSeconds: 60 },
+      },
+    });
+    schedule.node.addDependency(this.role);
   }
 }

@@ -1,6 +1,7 @@
 // What a configuration uses in a month in which no incident is open.
 
 import { SHARD_METRICS, STOP_METRICS } from '../../../functions/metrics/names';
+import { hasNotifier } from '../../../functions/model/channels';
 import type { ClusterConfig, Config, Rule } from '../../../functions/model/config';
 import { watchingRules } from '../../../functions/model/matching';
 import { MINUTE } from '../../../functions/model/time';
@@ -26,7 +27,7 @@ const ROUND = {
   logBytes: 1000,
 };
 
-/** One scheduled run of the remediator that finds nothing to do. */
+/** One scheduled run of the remediator that finds nothing to do. The notifier's reads less, and is priced the same. */
 const TICK = { seconds: 0.2, readUnits: 5, logBytes: 500 };
 
 export function estimateUsage(config: Config, { alarms }: Blueprint, estate: Estate): Usage {
@@ -37,15 +38,21 @@ export function estimateUsage(config: Config, { alarms }: Blueprint, estate: Est
     highResolutionAlarms,
     dashboards: 1,
     keys: 1,
-    lambdaRequests: MINUTES_IN_MONTH,
-    lambdaGigabyteSeconds: (MINUTES_IN_MONTH * TICK.seconds * FUNCTIONS.remediator.memoryMb) / 1024,
-    tableReads: MINUTES_IN_MONTH * TICK.readUnits,
-    logGigabytes: (MINUTES_IN_MONTH * TICK.logBytes) / 2 ** 30,
+    ...tickUsage('remediator'),
   };
   const sampling = Object.values(config.clusters).map((cluster) =>
     samplerUsage(cluster, watchingRules(config, cluster.name), estate),
   );
-  return total([fixed, ...sampling]);
+  return total([fixed, ...sampling, hasNotifier(config) ? tickUsage('notifier') : {}]);
+}
+
+function tickUsage(kind: 'remediator' | 'notifier'): Usage {
+  return {
+    lambdaRequests: MINUTES_IN_MONTH,
+    lambdaGigabyteSeconds: (MINUTES_IN_MONTH * TICK.seconds * FUNCTIONS[kind].memoryMb) / 1024,
+    tableReads: MINUTES_IN_MONTH * TICK.readUnits,
+    logGigabytes: (MINUTES_IN_MONTH * TICK.logBytes) / 2 ** 30,
+  };
 }
 
 function samplerUsage({ shards, sampleEveryMs }: ClusterConfig, rules: readonly Rule[], estate: Estate): Usage {

@@ -2,13 +2,15 @@
 
 import { tolerantTopics } from '../../../functions/actions';
 import { formatDuration } from '../../../functions/fields/quantities';
+import { hasNotifier } from '../../../functions/model/channels';
 import { ACTION_TYPES, type ActionType, type Config, type Rule } from '../../../functions/model/config';
 import { functionName } from '../../../functions/model/deployment';
 import { targetKey } from '../../../functions/targets';
 import { count, exact, plural } from '../../../functions/wording/figures';
 import { listed } from '../../../functions/wording/lists';
 import { printable } from '../../../functions/wording/quoting';
-import { type Blueprint, FUNCTIONS } from '../../../infra/blueprint/blueprint';
+import { type Blueprint, functionKinds } from '../../../infra/blueprint/blueprint';
+import { notifierTopicIds } from '../../../infra/blueprint/topics';
 import { paint } from '../../common/terminal/colour';
 import { tableLines } from '../../common/terminal/table';
 import { type Estimate, isUncounted, patternLines } from './patterns';
@@ -24,11 +26,10 @@ export interface Resource {
 }
 
 export function resourcesOf(config: Config, { alarms, schedules, topics, roles }: Blueprint): Resource[] {
-  const functions = (Object.keys(FUNCTIONS) as (keyof typeof FUNCTIONS)[]).map((kind) =>
-    functionName(config.name, kind),
-  );
+  const functions = functionKinds(config).map((kind) => functionName(config.name, kind));
   const created = topics.filter(({ existingArn }) => !existingArn);
   const emails = topics.flatMap((topic) => topic.emails);
+  const notifier = notifierTopicIds(config);
   const resource = (type: string, count: number, description: string): Resource => ({
     type: `AWS::${type}`,
     count,
@@ -38,7 +39,11 @@ export function resourcesOf(config: Config, { alarms, schedules, topics, roles }
     resource('Lambda::Function', functions.length, functions.join(', ')),
     resource('Logs::LogGroup', functions.length, `kept for ${plural(config.logRetentionDays, 'day')}`),
     resource('IAM::Role', Object.keys(roles).length, Object.keys(roles).join(', ')),
-    resource('Scheduler::Schedule', schedules.length, "one for each cluster's shard, and the remediator's"),
+    resource(
+      'Scheduler::Schedule',
+      schedules.length,
+      `one for each cluster's shard, ${notifier.length > 0 ? "the notifier's, " : ''}and the remediator's`,
+    ),
     resource('DynamoDB::Table', 1, 'history, incidents and actions; kept when the stack is deleted'),
     resource(
       'CloudWatch::Alarm',
@@ -54,7 +59,11 @@ export function resourcesOf(config: Config, { alarms, schedules, topics, roles }
         RESOURCES_SHOWN,
       ),
     ),
-    resource('SNS::Subscription', emails.length + 1, listed(['the remediator', ...new Set(emails)], RESOURCES_SHOWN)),
+    resource(
+      'SNS::Subscription',
+      emails.length + 1 + notifier.length,
+      listed(['the remediator', ...(notifier.length > 0 ? ['the notifier'] : []), ...new Set(emails)], RESOURCES_SHOWN),
+    ),
     resource('KMS::Key', 1, 'encrypts the topics'),
     resource('EC2::SecurityGroup', config.vpc?.securityGroups.length === 0 ? 1 : 0, `in ${config.vpc?.id}`),
   ].filter((each) => each.count > 0);
@@ -131,7 +140,7 @@ export function roleLines({ roles }: Blueprint): string[] {
   );
 }
 
-export function costLines({ dollars, items, assuming, patterns }: Estimate, { vpc }: Config): string[] {
+export function costLines({ dollars, items, assuming, patterns }: Estimate, config: Config): string[] {
   const money = (amount: number): string => `$${amount.toFixed(2)}`;
   const table = tableLines<Cost['items'][number]>(
     [
@@ -150,6 +159,7 @@ export function costLines({ dollars, items, assuming, patterns }: Estimate, { vp
     ...table,
     `For ${plural(assuming.partitionsPerGroup, 'partition')} a group (--partitions).`,
     ...patternLines(patterns),
-    ...(vpc ? ["The VPC's NAT gateway or endpoints are not included."] : []),
+    ...(config.vpc ? ["The VPC's NAT gateway or endpoints are not included."] : []),
+    ...(hasNotifier(config) ? ["The channels' secrets are your own, and are not included: $0.40 each."] : []),
   ]);
 }

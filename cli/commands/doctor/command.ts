@@ -7,15 +7,16 @@ import { openStack, type StackOptions, withStackOptions } from '../../common/sta
 import type { Stack } from '../../common/stack/stack';
 import { paint, type Style } from '../../common/terminal/colour';
 import { Command } from '../../common/terminal/command';
-import { endWithFinding } from '../../common/terminal/errors';
+import { endWithFinding, UsageError } from '../../common/terminal/errors';
 import { durationArgument } from '../../common/terminal/options';
 import { printResult } from '../../common/terminal/output';
 import { withProgress } from '../../common/terminal/progress';
 
-type Role = 'sampler' | 'remediator';
+type Role = 'sampler' | 'remediator' | 'notifier';
 
 interface DoctorOptions extends StackOptions {
   readonly page?: boolean;
+  readonly channel?: string;
   readonly timeout: number;
 }
 
@@ -31,6 +32,7 @@ const HEADINGS: Record<Check, string> = {
   target: 'Targets',
   alarm: 'Alarms',
   topic: 'SNS topics',
+  channel: 'PagerDuty and Slack',
   page: 'Test page',
 };
 const MARKS: Record<DoctorFinding['result'], readonly [Style, string]> = {
@@ -49,24 +51,37 @@ export function doctorCommand(): Command {
         'failure names its fix.',
     )
     .option('--page', 'also set a test alarm, which pages every channel')
+    .option('--channel <name>', 'with --page, page only this channel')
     .addOption(
       new Option('--timeout <duration>', 'how long to wait for that page')
         .argParser(durationArgument)
         .default(MINUTE, '1m'),
     );
   return withStackOptions(command)
-    .examples(['After a deploy', 'doctor'], ['Prove the way from an alarm to whoever is on call', 'doctor --page'])
+    .examples(
+      ['After a deploy', 'doctor'],
+      ['Prove the way from an alarm to whoever is on call', 'doctor --page'],
+      ['Test one channel, and wake no other', 'doctor --page --channel payments'],
+    )
     .action(run);
 }
 
 async function run(options: DoctorOptions): Promise<void> {
+  const { channel } = options;
+  if (channel !== undefined && !options.page)
+    throw new UsageError('--channel says where a test page goes. Add --page.');
   const stack = await openStack(options);
+  if (channel !== undefined) await (await import('./test-page.js')).requireChannel(stack, channel);
   const found = await withProgress('Testing from inside the sampler and the remediator', () =>
-    Promise.all([ask(stack, 'sampler'), ask(stack, 'remediator')]),
+    Promise.all([
+      ask(stack, 'sampler'),
+      ask(stack, 'remediator'),
+      ...(stack.locator.notifier ? [ask(stack, 'notifier')] : []),
+    ]),
   );
   if (options.page) {
     const { testPage } = await import('./test-page.js');
-    const paged = await withProgress('Waiting for the test page', () => testPage(stack, options.timeout));
+    const paged = await withProgress('Waiting for the test page', () => testPage(stack, options.timeout, channel));
     found.push(paged.map((finding) => ({ ...finding, from: ['remediator'] })));
   }
   const findings = merged(found.flat());
@@ -79,7 +94,7 @@ async function ask(stack: Stack, role: Role): Promise<Found[]> {
   const fix = 'Your own credentials need lambda:InvokeFunction on it. If it ran and failed, its log says why.';
   const { findings } = await stack
     .invoke<{ findings: DoctorFinding[] }>(role, { doctor: true })
-    .catch((error: Error) => ({ findings: [failed('aws', stack.locator[role], error.message, fix)] }));
+    .catch((error: Error) => ({ findings: [failed('aws', stack.locator[role] ?? role, error.message, fix)] }));
   return findings.map((finding) => ({ ...finding, from: [role] }));
 }
 

@@ -38,7 +38,7 @@ export class Stack {
   }
 
   /** Waits for the reply. It is never retried, since the first attempt may have acted. */
-  async invoke<Reply>(which: 'sampler' | 'remediator', payload: object): Promise<Reply> {
+  async invoke<Reply>(which: 'sampler' | 'remediator' | 'notifier', payload: object): Promise<Reply> {
     const lambda = awsClient(LambdaClient, { ...this.aws, maxAttempts: 1, requestTimeoutMs: INVOKE_TIMEOUT_MS });
     const name = this.locator[which];
     const result = await lambda.send(new InvokeCommand({ FunctionName: name, Payload: JSON.stringify(payload) }));

@@ -6,7 +6,7 @@
 import { clip, clipMiddle } from '../../wording/clipping';
 import { shellCommand } from '../../wording/quoting';
 import type { Command, Page } from '../page';
-import { type LayoutItem, label, sections } from './layout';
+import { fitted, type LayoutItem, label, sections } from './layout';
 
 const MAX_TITLE = 250;
 const MAX_DESCRIPTION = 8000;
@@ -17,7 +17,7 @@ const PLAIN_WORD = /^[("]*(?:[\p{L}\p{N}%'=/-]|(?<=\p{N})[.,:](?=\p{N}))*[)".,;:
 const LIVE_IN_CODE = /[`<>&@]/g;
 
 export function chatNotification(page: Page): object {
-  const title = fitted(MAX_TITLE, (room) => `${label(page)}: ${prose(page.title, room)}`);
+  const title = within(MAX_TITLE, (room) => `${label(page)}: ${prose(page.title, room)}`);
   return {
     version: '1.0',
     source: 'custom',
@@ -25,18 +25,17 @@ export function chatNotification(page: Page): object {
     content: {
       textType: 'client-markdown',
       title,
-      description: fitted(MAX_DESCRIPTION, (room) => description(page, room)),
+      description: within(MAX_DESCRIPTION, (room) => description(page, room)),
     },
     metadata: { threadId: page.thread, summary: title },
   };
 }
 
-/** Shortens the longest lines until the whole fits, since cutting the end would lose the commands and links. */
-function fitted(limit: number, render: (room: number) => string): string {
-  for (let room = limit; ; room = Math.floor(room * 0.75)) {
-    const text = render(room);
-    if (text.length <= limit || room < 12) return clip(text, limit);
-  }
+function within(limit: number, render: (room: number) => string): string {
+  return clip(
+    fitted(limit, render, ({ length }) => length <= limit),
+    limit,
+  );
 }
 
 function description(page: Page, room: number): string {
@@ -63,7 +62,7 @@ function prose(text: string, room: number): string {
 }
 
 /** The shell joins adjacent quoted parts into one word, so each live character can be spelled apart as $'\x3c'. */
-function pasteable(command: Command): string {
+export function pasteable(command: Command): string {
   const spelled = (word: string) =>
     word
       .split(/([`<>&@])/)

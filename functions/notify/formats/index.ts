@@ -3,10 +3,9 @@
 import type { Channel } from '../../model/config';
 import { dimensionValue } from '../../model/names';
 import { clip } from '../../wording/clipping';
-import { shellCommand } from '../../wording/quoting';
 import type { Message, Page } from '../page';
 import { chatNotification } from './chat';
-import { label, sections } from './layout';
+import { label, plainLines, sections } from './layout';
 
 /** SNS takes fewer than 100 characters. */
 const MAX_SUBJECT = 99;
@@ -25,16 +24,9 @@ export function format(page: Page, as: Channel['format']): Message {
   }
 }
 
-/** A command has a line to itself, so that it can be copied whole. */
 function plainText(page: Page): string {
   const blocks = sections(page).map(({ heading, items }) =>
-    [
-      heading.toUpperCase(),
-      ...items.flatMap(({ text, command, url }) => [
-        ...(text ? [`  ${text}${url ? ` ${url}` : ''}`] : []),
-        ...(command ? [`    ${shellCommand(command)}`] : []),
-      ]),
-    ].join('\n'),
+    [heading.toUpperCase(), ...items.flatMap(plainLines)].join('\n  '),
   );
   return `${[`[${label(page)}] ${page.title}`, ...blocks].join('\n\n')}\n`;
 }

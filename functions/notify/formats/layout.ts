@@ -1,5 +1,6 @@
 // The order of a page's parts, which every format for people shares.
 
+import { shellCommand } from '../../wording/quoting';
 import type { Command, Page } from '../page';
 
 export interface LayoutItem {
@@ -26,7 +27,7 @@ export function sections(page: Page): { heading: string; items: readonly LayoutI
   ].filter(({ items }) => items.length > 0);
 }
 
-function links({ links: { graph, dashboard, runbook }, figures, urgency }: Page): LayoutItem[] {
+export function links({ links: { graph, dashboard, runbook }, figures, urgency }: Page): LayoutItem[] {
   return [
     ...(graph ? [{ text: 'Graph:', url: graph }] : []),
     { text: 'Dashboard:', url: dashboard },
@@ -35,4 +36,17 @@ function links({ links: { graph, dashboard, runbook }, figures, urgency }: Page)
       ? [{ text: `Runbook: "${figures.diagnosis}" in docs/diagnoses.md of the lagwarden package` }]
       : []),
   ];
+}
+
+/** A command has a line to itself, so that it can be copied whole. */
+export function plainLines({ text, command, url }: LayoutItem): string[] {
+  return [...(text ? [`${text}${url ? ` ${url}` : ''}`] : []), ...(command ? [`  ${shellCommand(command)}`] : [])];
+}
+
+/** Shortens the longest lines until the whole fits, since cutting the end would lose the commands and links. */
+export function fitted<Text>(longest: number, render: (room: number) => Text, fits: (text: Text) => boolean): Text {
+  for (let room = longest; ; room = Math.floor(room * 0.75)) {
+    const text = render(room);
+    if (fits(text) || room < 12) return text;
+  }
 }

@@ -16,7 +16,7 @@ import type { Published } from './topics';
 
 const CLI = join(PROJECT_ROOT, 'dist', 'cli', 'main.js');
 
-export type FunctionRole = 'sampler' | 'remediator' | 'widget' | 'deploy-guard';
+export type FunctionRole = 'sampler' | 'remediator' | 'widget' | 'deploy-guard' | 'notifier';
 
 export class Stack {
   private constructor(
@@ -104,7 +104,7 @@ export class Stack {
   }
 
   private async schedules(): Promise<Input[]> {
-    const functions = [this.functionName('sampler'), this.functionName('remediator')];
+    const functions = (['sampler', 'remediator', 'notifier'] as const).map((role) => this.functionName(role));
     const listed: Input[] = (await this.scheduler('')).Schedules;
     const ours = listed.filter(({ Target }) => functions.includes(Target.Arn.split(':').at(-1)));
     return Promise.all(ours.map(({ Name, GroupName }) => this.scheduler(`/${Name}?groupName=${GroupName}`)));
