@@ -5,6 +5,7 @@ import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { ECSClient } from '@aws-sdk/client-ecs';
 import { LambdaClient } from '@aws-sdk/client-lambda';
+import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SNSClient } from '@aws-sdk/client-sns';
 import type { Context } from 'aws-lambda';
 import { awsClient } from './aws/client';
@@ -12,6 +13,7 @@ import { asksForDoctor } from './doctor/finding';
 import { examineSampler } from './doctor/sampler-checks';
 import { openCluster } from './kafka/connect';
 import { connectionFor } from './kafka/secrets';
+import { httpReceiver } from './metrics/prometheus/receiver';
 import { cloudWatchPublisher } from './metrics/publisher';
 import { keepYoungGenerationSmall } from './sampling/heap';
 import { sampleMinute, shardIn } from './sampling/invocation';
@@ -32,6 +34,7 @@ const dependencies: SamplerDependencies = {
   targets: { ecs: awsClient(ECSClient), lambda: awsClient(LambdaClient) },
   publish: cloudWatchPublisher(awsClient(CloudWatchClient)),
   signalSurge: snsSurgeSignal(awsClient(SNSClient, { requestTimeoutMs: SIGNAL_MS, maxAttempts: 2 }), table),
+  openReceiver: httpReceiver(awsClient(SecretsManagerClient)),
   now: Date.now,
 };
 const sampler = new ShardSampler(dependencies);

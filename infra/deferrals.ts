@@ -11,6 +11,7 @@ import type { Origins } from '../functions/config/origins';
 import { type Parsed, parseWithOrigins } from '../functions/config/parse';
 import { ConfigError, type KeyPath } from '../functions/fields/problems';
 import type { Region } from '../functions/model/grant';
+import { workspaceIn } from '../functions/model/prometheus';
 import { Auth } from './auth';
 import { mskPrefix } from './blueprint/kafka-grants';
 import { parameterArn } from './blueprint/target-grants';
@@ -20,6 +21,8 @@ const ELSEWHERE = 'ap-southeast-1:000000000000';
 
 /** By key. Each is well-formed, and as long as the real value is likely to be: policies are measured with these. */
 const STAND_INS: readonly (readonly [RegExp, (mark: string) => string])[] = [
+  [/^\.prometheus\.labels\./, (mark) => mark],
+  [/^\.prometheus\.url$/, (mark) => `https://${mark}.invalid/workspaces/${mark.padEnd(39, 'w')}/api/v1/remote_write`],
   [/\.bootstrap$/, (mark) => `${mark}.invalid:9092`],
   [/\.clusterArn$/, (mark) => `arn:aws:kafka:${ELSEWHERE}:cluster/${mark.padEnd(32, 'x')}/${'0'.repeat(39)}`],
   [/\.(secret|caSecret)$/, (mark) => `arn:aws:secretsmanager:${ELSEWHERE}:secret:${mark.padEnd(64, 'x')}`],
@@ -123,6 +126,8 @@ export class Deferrals {
         this.tokens.set(mskPrefix(standIn, resource), Fn.join(`:${resource}/`, Fn.split(':cluster/', token)));
       }
     }
+    if (keys === '.prometheus.url')
+      this.tokens.set(String(workspaceIn(standIn).id), Fn.select(4, Fn.split('/', token)));
     return deferred;
   }
 }

@@ -12,6 +12,7 @@ export type {
   TimeoutsProps,
 } from './group-props';
 export { Lagwarden } from './lagwarden';
+export type { PrometheusProps } from './prometheus-props';
 export type {
   ChannelProps,
   ClusterProps,

@@ -7,6 +7,7 @@ import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Auth } from './auth';
 import type { GroupProps } from './group-props';
+import type { PrometheusProps } from './prometheus-props';
 
 export interface LagwardenProps {
   /** The Kafka clusters, by a name of your choosing. */
@@ -66,6 +67,12 @@ export interface LagwardenProps {
    * @default - a new one, which allows all outbound traffic
    */
   readonly securityGroups?: readonly ISecurityGroup[];
+
+  /**
+   * Where each sample is also sent, by remote write.
+   * @default - only CloudWatch gets metrics
+   */
+  readonly prometheus?: PrometheusProps;
 
   /**
    * The CloudWatch namespace. Two Lagwardens in one Region that give a cluster the same name each need their own.

@@ -9,6 +9,7 @@ import { targetKey } from '../targets';
 import { rivalClaims } from './claims';
 import { notifierConflicts } from './notifier-channels';
 import type { Origins } from './origins';
+import { prometheusConflicts } from './prometheus';
 import { RuleIndex } from './rule-index';
 import type { Written } from './schema';
 
@@ -51,6 +52,7 @@ export function* conflicts(config: Config, written: Written, origins: Origins): 
   }
   yield* sharedTopics(config);
   yield* notifierConflicts(config);
+  yield* prometheusConflicts(config);
   const rules = new RuleIndex(config.groups);
   yield* rivalClaims(config.groups, rules, origins);
   for (const [index, rule] of config.groups.entries()) {

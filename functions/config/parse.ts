@@ -57,7 +57,10 @@ function resolved(given: Written): Config {
     return rule.ignore ? disarmed(whole) : whole;
   });
   const channels = withDerived(written.channels, {});
-  const others = withDerived({ watchdog, vpc }, { defaultEmails: channels.default?.emails });
+  const others = withDerived(
+    { watchdog, vpc, prometheus: written.prometheus },
+    { defaultEmails: channels.default?.emails },
+  );
   return { name, metricNamespace, clusters, groups, channels, ...others, logRetentionDays };
 }
 

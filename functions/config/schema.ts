@@ -40,6 +40,7 @@ import {
 import { DAY, HOUR, MINUTE, SECOND } from '../model/time';
 import { targetField } from '../targets';
 import { defaultFormat, notifierSettings, watchdogNotify } from './notifier-channels';
+import { prometheusField } from './prometheus';
 import { schedulesField } from './schedules';
 
 /** More than can be deployed, since `watch` and `replay` are not bound by CloudFormation. */
@@ -283,6 +284,7 @@ export function configSchema(): Field<Written> {
       "the default channel's emails",
     ),
     vpc: optional(vpc, 'Where the functions run.', 'outside any VPC'),
+    prometheus: optional(prometheusField(), 'Where each sample is also sent, by remote write.', 'nowhere'),
     metricNamespace: setting(id.namespace, 'The CloudWatch namespace.', 'Lagwarden'),
     logRetentionDays: setting(
       count(1, 3653),

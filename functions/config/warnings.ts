@@ -7,6 +7,7 @@ import { watchingRules } from '../model/matching';
 import { overlappingClaims } from './claims';
 import type { Merged } from './include';
 import type { Parsed } from './parse';
+import { prometheusWarnings } from './prometheus';
 
 const WHOLE_CLUSTER_ARN = /^arn:[\w-]+:kafka:[\w-]+:\d{12}:cluster\/[^/]+\/[^/]+$/;
 
@@ -40,6 +41,7 @@ export function* warnings(config: Config): Generator<Problem> {
       yield { path, message: `has only rules that ignore, so none of its groups is watched. ${fix}` };
     }
   }
+  yield* prometheusWarnings(config);
   const notified = new Set(config.groups.flatMap((rule) => rule.notify));
   for (const [name, { emails, topicArn, format, notices }] of Object.entries(config.channels)) {
     if (format === 'pagerduty' && notices) {

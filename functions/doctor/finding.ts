@@ -9,7 +9,7 @@ import type { Table } from '../store/table';
 export const EXAMINATION_MS = 45_000;
 
 export type Check =
-  'aws' | 'broker' | 'rights' | 'rule' | 'sampling' | 'target' | 'alarm' | 'topic' | 'channel' | 'page';
+  'aws' | 'broker' | 'rights' | 'rule' | 'sampling' | 'prometheus' | 'target' | 'alarm' | 'topic' | 'channel' | 'page';
 
 export interface DoctorFinding {
   readonly check: Check;

@@ -1,6 +1,7 @@
 // What the sampler depends on.
 
 import { stopMetrics } from '../metrics/health';
+import type { OpenReceiver } from '../metrics/prometheus/receiver';
 import type { PublishMetrics } from '../metrics/publisher';
 import { type ClusterConfig, type Config, scalesEarly } from '../model/config';
 import { readLedgers } from '../store/ledgers';
@@ -11,6 +12,7 @@ import { readServices } from '../targets/read-drivers';
 import { duration } from '../wording/figures';
 import { attempt, type DoctorFinding, EXAMINATION_MS, examine, failed, ok, warning } from './finding';
 import { checkClusters } from './kafka-checks';
+import { checkPrometheus } from './prometheus-checks';
 
 /** A schedule fires anywhere within its minute, and may miss one. */
 const LATE_INTERVALS = 3;
@@ -20,6 +22,7 @@ interface Reach {
   readonly publish: PublishMetrics;
   readonly targets: ReadClients;
   readonly signalSurge: () => Promise<void>;
+  readonly openReceiver: OpenReceiver;
 }
 
 export function examineSampler({
@@ -27,6 +30,7 @@ export function examineSampler({
   publish,
   targets,
   signalSurge,
+  openReceiver,
 }: Reach): Promise<{ findings: DoctorFinding[] }> {
   const deadline = Date.now() + EXAMINATION_MS;
   return examine(table, ({ config }) => [
@@ -37,6 +41,7 @@ export function examineSampler({
       targets,
     ).map((call) => attempt('aws', 'Reading targets', deadline, () => call.then(() => [], ignoreMissing))),
     ...checkClusters(config, 'sampler', deadline),
+    ...checkPrometheus({ table, openReceiver }, config, deadline),
     ...Object.values(config.clusters).map((cluster) =>
       attempt('sampling', cluster.name, deadline, () => checkSampling(table, cluster)),
     ),

@@ -1,5 +1,6 @@
 // The configuration as it was understood: defaults filled in, durations in milliseconds, plain JSON.
 
+import type { PrometheusConfig } from './prometheus';
 import type { Schedule } from './schedule';
 
 export interface Config {
@@ -14,6 +15,7 @@ export interface Config {
   /** Where CloudWatch itself reports that Lagwarden is silent, blind, failing or keeping a service stopped. */
   readonly watchdog: Watchdog;
   readonly vpc?: VpcPlacement;
+  readonly prometheus?: PrometheusConfig;
   readonly logRetentionDays: number;
 }
 

@@ -3,9 +3,11 @@
 import type { Config, Diagnosis, Mode } from '../model/config';
 import { type ActionRecord, type Ledger, type Override, type Pause, underWay } from '../model/ledger';
 import { ruleFor } from '../model/matching';
+import type { RemoteWriteFailure } from '../model/prometheus';
 import type { Gap, GroupStatus } from '../model/status';
 import { covers, pauseFor, readPauses, readSilences, type Silence } from '../store/controls';
 import { readLedgers } from '../store/ledgers';
+import { readRemoteWriteFailures } from '../store/remote-writes';
 import { readStatuses, type ShardStatus } from '../store/statuses';
 import type { Table } from '../store/table';
 import { mergedGaps } from './gaps';
@@ -36,6 +38,7 @@ export interface ClusterRow {
   readonly alarm: boolean;
   readonly outageSince?: number;
   readonly gaps: readonly Gap[];
+  readonly remoteWriteFailure?: RemoteWriteFailure;
 }
 
 export interface GroupRow {
@@ -53,6 +56,8 @@ export type Tone = (typeof TONES)[number];
 
 export interface Readings {
   readonly shards: readonly ShardStatus[];
+  /** By cluster. */
+  readonly remoteWriteFailures?: ReadonlyMap<string, RemoteWriteFailure>;
   readonly ledgers: ReadonlyMap<string, Ledger>;
   readonly pauses: readonly Pause[];
   readonly silences?: readonly Silence[];
@@ -71,7 +76,7 @@ export async function readReadings(table: Table, now: number, cluster?: string):
     readPauses(table, now),
     readSilences(table, now),
   ]);
-  return { shards, ledgers, pauses, silences };
+  return { shards, remoteWriteFailures: await readRemoteWriteFailures(table, shards), ledgers, pauses, silences };
 }
 
 export function overviewOf(config: Config, readings: Readings, now: number, scope: Scope = {}): Overview {
@@ -96,6 +101,7 @@ export function overviewOf(config: Config, readings: Readings, now: number, scop
       alarm: own.some(({ alarm }) => alarm),
       outageSince: outages.length > 0 ? Math.min(...outages) : undefined,
       gaps: mergedGaps(own),
+      remoteWriteFailure: config.prometheus && readings.remoteWriteFailures?.get(cluster),
     };
   });
 
@@ -154,6 +160,7 @@ export function hasFinding({ clusters, groups, underWay }: Overview): boolean {
     clusters.some(
       ({ stale, alarm, outageSince, gaps }) => stale || alarm || outageSince !== undefined || gaps.length > 0,
     ) ||
+    clusters.some(({ remoteWriteFailure }) => remoteWriteFailure) ||
     groups.some(({ status }) => isOpen(status)) ||
     underWay.some(({ action }) => action.heldSince !== undefined)
   );

@@ -24,6 +24,7 @@ export function remarks({ time, clusters, underWay, loans, pauses, silences }: O
   const ago = (then: number) => duration((time - then) / 1000);
   return [
     ...clusters.flatMap((row) => blindness(row, ago)),
+    ...clusters.flatMap(undelivered),
     ...underWay.map(({ target, action: { plan, cluster, group, startedAt, heldSince } }): Remark => {
       const doing = `${describePlan(plan)}, for ${cluster}/${group}, since ${clock(startedAt)}`;
       return heldSince === undefined
@@ -36,6 +37,12 @@ export function remarks({ time, clusters, underWay, loans, pauses, silences }: O
     ...pauses.map((pause): Remark => ({ tone: 'idle', text: `Paused: ${describePause(pause)}` })),
     ...silences.map((silence): Remark => ({ tone: 'idle', text: `Silenced: ${describeSilence(silence)}` })),
   ];
+}
+
+function undelivered({ cluster, remoteWriteFailure: failure }: ClusterRow): Remark[] {
+  if (!failure) return [];
+  const text = `Cluster ${cluster}: not every series has reached Prometheus since ${moment(failure.since)}: ${failure.error}`;
+  return [{ tone: 'trouble', text }];
 }
 
 function blindness(

@@ -5,10 +5,12 @@ import { assess } from '../diagnosis/assess';
 import { lagMetrics, type Metric, type OtherShards } from '../metrics/groups';
 import { healthMetrics, stopMetrics } from '../metrics/health';
 import { patternFigures } from '../metrics/patterns';
+import type { OpenReceiver } from '../metrics/prometheus/receiver';
 import type { PublishMetrics } from '../metrics/publisher';
 import type { ClusterConfig, Config } from '../model/config';
 import type { Ledger } from '../model/ledger';
 import { watchingRules } from '../model/matching';
+import type { Snapshot } from '../model/snapshot';
 import { readCloseRequests } from '../store/controls';
 import { readLedgers } from '../store/ledgers';
 import { type Manifest, readManifests, type ShardId, type ShardSummary, sameShard } from '../store/manifest';
@@ -18,6 +20,7 @@ import type { Table } from '../store/table';
 import type { ReadClients } from '../targets/drivers';
 import { archiveClosed, recordIncidents } from './incident-records';
 import { blindSnapshot, type OpenKafka, readKafka, readTargets, servicesByGroup } from './readings';
+import { sendToPrometheus } from './remote-write';
 import { removeRetiredShards } from './retired-shards';
 import { type SignalSurge, signalIfSurging } from './surge-signal';
 
@@ -31,6 +34,7 @@ export interface SamplerDependencies {
   readonly targets: ReadClients;
   readonly publish: PublishMetrics;
   readonly signalSurge: SignalSurge;
+  readonly openReceiver: OpenReceiver;
   readonly now: () => number;
 }
 
@@ -42,6 +46,7 @@ export interface SamplingPass {
 }
 
 interface Sample {
+  readonly snapshot: Snapshot;
   readonly status: ShardStatus;
   readonly metrics: readonly Metric[];
   readonly ledgers: ReadonlyMap<string, Ledger>;
@@ -73,7 +78,8 @@ export class ShardSampler {
       });
       // Side by side, so that neither service holds up the other's news.
       const signalled = sample && signalIfSurging(signalSurge, config, sample.status);
-      await published.finally(() => signalled);
+      // Prometheus comes last, so that nothing waits for it.
+      await published.finally(() => signalled).finally(() => sample && sendToPrometheus(this.deps, round, sample));
     }
     if (sample && round.shard === 0) await removeRetiredShards(table, config, sample.manifests, startedAt);
     return sample?.status;
@@ -127,7 +133,7 @@ export class ShardSampler {
       ...healthMetrics(config, status, { shard, durationMs, actionsStarted }),
       ...lagMetrics(config.groups, { snapshot, status, patterns: summary.patterns }, otherShards(manifests, id)),
     ];
-    return { status, metrics, ledgers, manifests };
+    return { snapshot, status, metrics, ledgers, manifests };
   }
 
   private async load(manifest: Manifest): Promise<ShardState | undefined> {

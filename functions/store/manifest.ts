@@ -152,6 +152,6 @@ function manifestKey({ cluster, shard, shards }: ShardId): Key {
   return { pk: MANIFESTS, sk: `${cluster}/${shard}-of-${shards}` };
 }
 
-function chunkKey(id: ShardId, slot: string): Key {
+export function chunkKey(id: ShardId, slot: string): Key {
   return { pk: `shard/${manifestKey(id).sk}`, sk: slot };
 }

@@ -5,6 +5,7 @@ import { type Config, scalesEarly } from '../../functions/model/config';
 import { type FunctionKind, functionName } from '../../functions/model/deployment';
 import { arn, type Grant, merged, type Places } from '../../functions/model/grant';
 import { kafkaReadGrants } from './kafka-grants';
+import { prometheusGrants } from './prometheus-grants';
 import { secretGrants } from './secret-grants';
 import { actionGrants, planningGrants, targetGrants, targetsOf } from './target-grants';
 import { type TopicPlan, topicPlans } from './topics';
@@ -76,6 +77,7 @@ function samplerGrants(config: Config, places: Places): Grant[] {
       wildcard: 'This action takes no resource. The condition limits it to one namespace.',
     },
     ...(config.groups.some(scalesEarly) ? surgeGrants(places) : []),
+    ...prometheusGrants(config, places),
   ];
 }
 

@@ -17,6 +17,7 @@ const SECTIONS = {
   LagwardenProps: '',
   ClusterProps: 'clusters',
   ChannelProps: 'channels',
+  PrometheusProps: 'prometheus',
   GroupProps: 'groups',
   CeilingProps: 'groups.ceiling',
   TimeoutsProps: 'groups.timeouts',
@@ -33,7 +34,7 @@ const OWN_DEFAULT = ['LagwardenProps.name'];
 
 /** Each `@default`, by interface and prop. */
 const tags = new Map<string, string>();
-for (const file of ['infra/props.ts', 'infra/group-props.ts', 'infra/target.ts']) {
+for (const file of ['infra/props.ts', 'infra/prometheus-props.ts', 'infra/group-props.ts', 'infra/target.ts']) {
   const { statements } = ts.createSourceFile(file, read(file), ts.ScriptTarget.Latest, true);
   for (const { name, members } of statements.filter(ts.isInterfaceDeclaration)) {
     for (const member of members) {

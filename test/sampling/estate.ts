@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { logger } from '../../functions/aws/logger';
 import { parseConfig } from '../../functions/config/parse';
 import type { Metric } from '../../functions/metrics/groups';
+import type { OpenReceiver } from '../../functions/metrics/prometheus/receiver';
 import { ShardSampler } from '../../functions/sampling/shard-sampler';
 import { MemoryTable } from '../../functions/store/memory-table';
 import { readStatuses } from '../../functions/store/statuses';
@@ -22,6 +23,7 @@ export class Estate {
   /** Groups whose coordinator does not answer. */
   readonly unreadable = new Set<string>();
   kafkaFailure?: Error;
+  openReceiver?: OpenReceiver;
   ecs = { send: async () => ({ services: [] }) };
   /** What each call published. */
   readonly published = [];
@@ -78,6 +80,7 @@ export class Estate {
       },
       targets: { ecs: { send: (command) => this.ecs.send(command) } },
       publish: async (batch) => void this.published.push(batch),
+      openReceiver: this.openReceiver,
       now: () => this.time,
     });
   }

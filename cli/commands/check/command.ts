@@ -9,6 +9,7 @@ import { Command } from '../../common/terminal/command';
 import { configOption, countArgument } from '../../common/terminal/options';
 import { type OutputOptions, printResult } from '../../common/terminal/output';
 import { estimate } from './patterns';
+import { estimateSeries, seriesLines } from './series';
 import { costLines, resourceLines, resourcesOf, roleLines, ruleLines } from './summary';
 
 interface CheckOptions extends OutputOptions {
@@ -45,12 +46,14 @@ function run(options: CheckOptions): void {
   const doubts = locatedWarnings({ config, origins }, merged);
   const resources = resourcesOf(config, plan);
   const cost = estimate(config, plan, options.partitions, options.groups);
+  const prometheus = estimateSeries(config, cost);
   const result = {
     config,
     warnings: doubts.map(({ path, file, line, message }) => ({ key: keyName(path), file, line, message })),
     resources,
     roles: plan.roles,
     monthlyCost: cost,
+    prometheus,
   };
   const size = `${plural(Object.keys(config.clusters).length, 'cluster')} and ${plural(config.groups.length, 'rule')}`;
   printResult(options, result, () => [
@@ -58,6 +61,7 @@ function run(options: CheckOptions): void {
     ...resourceLines(resources),
     ...roleLines(plan),
     ...costLines(cost, config),
+    ...seriesLines(prometheus),
     '',
     ...doubts.map((doubt) => `${paint('yellow', 'warning')}: ${printable(describeProblem(doubt))}`),
     paint('green', `${printable(options.config)} is valid: ${size}.`),

@@ -69,7 +69,7 @@ export function resourcesOf(config: Config, { alarms, schedules, topics, roles }
   ].filter((each) => each.count > 0);
 }
 
-function section(title: string, lines: readonly string[]): string[] {
+export function section(title: string, lines: readonly string[]): string[] {
   return ['', paint('cyan', title), ...lines.map((line) => `  ${line}`)];
 }
 

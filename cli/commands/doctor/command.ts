@@ -29,6 +29,7 @@ const HEADINGS: Record<Check, string> = {
   rights: 'Kafka permissions',
   rule: 'Rules',
   sampling: 'Sampling',
+  prometheus: 'Prometheus',
   target: 'Targets',
   alarm: 'Alarms',
   topic: 'SNS topics',

@@ -24,7 +24,7 @@ export function statusCommand(): Command {
     )
     .addHelpText(
       'after',
-      '\nExit status: 1 if an incident is open, a service is held at zero, or anything is stale or unreadable.',
+      '\nExit status: 1 if an incident is open, a service is held at zero, remote write fails, or anything is stale or unreadable.',
     )
     .action(status);
 }

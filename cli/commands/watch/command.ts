@@ -8,6 +8,7 @@ import { endWithFinding } from '../../common/terminal/errors';
 import { countArgument, durationArgument } from '../../common/terminal/options';
 import { printJson, warn } from '../../common/terminal/output';
 import { answerTo } from '../../common/traces/answer';
+import { metricsOption, seriesOption, serveMetrics } from './metrics-server';
 import { traceRecorder } from './recorder';
 import { type Sample, samples } from './samples';
 import { openScreen, overviewOfSample } from './screen';
@@ -26,10 +27,13 @@ export function watchCommand(): Command {
     .option('--window <duration>', 'without --config, the time that evidence needs (default: 2m)', durationArgument)
     .option('--count <samples>', 'stop after so many samples (default: at Ctrl-C)', countArgument)
     .option('--record <file>', 'write the samples to a new trace, for replay and report')
+    .addOption(metricsOption())
+    .addOption(seriesOption())
     .examples(
       ['Every group, worst first', 'watch --bootstrap localhost:9092'],
       ['Some groups of a cluster that needs a login', "watch --command-config client.properties --group 'billing-*'"],
       ['What your policy would do, kept for later', 'watch --config lagwarden.yaml --record today.jsonl'],
+      ['Series for Prometheus to scrape', 'watch --bootstrap localhost:9092 --metrics'],
     )
     .addHelpText(
       'after',
@@ -41,6 +45,7 @@ export function watchCommand(): Command {
 async function watch(options: WatchOptions): Promise<void> {
   const subject = await subjectOf(options);
   const record = options.record === undefined ? undefined : traceRecorder(options.record);
+  const serve = options.metrics && (await serveMetrics(options.metrics, subject.config, options.series));
   const show = options.json ? (sample: Sample) => printJson(answerTo(sample)) : openScreen(subject);
   // Being stopped is how it is meant to end. Output and trace are written a whole sample at a time.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit());
@@ -48,6 +53,7 @@ async function watch(options: WatchOptions): Promise<void> {
   let taken = 0;
   for await (const sample of samples(subject)) {
     record?.(sample.snapshot);
+    serve?.(sample);
     show(sample);
     if (++taken !== options.count) continue;
     // A mistyped --group must not pass for an all-clear.

@@ -8,12 +8,14 @@ import { formatDuration } from '../../../functions/fields/quantities';
 import type { Connection } from '../../../functions/kafka/connection';
 import type { Config, Rule } from '../../../functions/model/config';
 import { globMatches, ruleFor } from '../../../functions/model/matching';
+import type { SeriesChoice } from '../../../functions/model/prometheus';
 import { MINUTE, SECOND } from '../../../functions/model/time';
 import { listed } from '../../../functions/wording/lists';
 import { connectionFrom, type KafkaOptions } from '../../common/kafka/options';
 import { refuseIgnored } from '../../common/stack/ignored';
 import { isGlob } from '../../common/stack/scope';
 import { UsageError } from '../../common/terminal/errors';
+import type { Address } from './metrics-server';
 
 export interface WatchOptions extends KafkaOptions {
   readonly config?: string;
@@ -23,6 +25,8 @@ export interface WatchOptions extends KafkaOptions {
   readonly window?: number;
   readonly count?: number;
   readonly record?: string;
+  readonly metrics?: Address;
+  readonly series?: SeriesChoice['series'];
 }
 
 export interface WatchSetup {

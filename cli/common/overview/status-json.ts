@@ -14,13 +14,14 @@ export function statusJson(
   return {
     name,
     time: iso(time),
-    clusters: clusters.map(({ cluster, sampledAt, stale, alarm, outageSince, gaps }) => ({
+    clusters: clusters.map(({ cluster, sampledAt, stale, alarm, outageSince, gaps, remoteWriteFailure: failure }) => ({
       cluster,
       sampledAt: iso(sampledAt),
       stale,
       alarm,
       outageSince: iso(outageSince),
       gaps: gaps.map(({ what, error, count, examples }) => ({ what, error, count, examples })),
+      remoteWriteFailure: failure && { since: iso(failure.since), error: failure.error },
     })),
     groups: groups.map((row) => ({ ...groupJson(row), ...(detailed && detailJson(row.status)) })),
     pauses: pauses.map(pauseJson),
