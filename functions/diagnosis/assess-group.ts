@@ -1,6 +1,7 @@
 // One group, one sample: read it, remember it, judge it.
 
 import { MARKER } from '../model/lag';
+import { whyLagIsUnknown } from '../model/share-groups';
 import type { OffsetRange } from '../model/snapshot';
 import type { GroupStatus } from '../model/status';
 import { count, plural } from '../wording/figures';
@@ -19,6 +20,7 @@ import { type Reading, readPartitions } from './partitions';
 import { total } from './rates';
 import { remember } from './remember';
 import type { GroupSample, Row } from './row';
+import { asShareGroup } from './share-groups';
 import { timingOf } from './timing';
 import { type Judgement, judge } from './verdict';
 import { type View, viewOf } from './view';
@@ -75,7 +77,6 @@ function assessed(context: GroupContext): Assessment {
     hidden,
   });
   if (group?.error) return unread(`The group could not be read: ${group.error}.`, isFailure(group.error));
-  if (group?.type === 'share') return unread('Share groups have no committed offsets, and are not measured.', false);
   if (!group || (group.state === 'Dead' && group.committed.size === 0)) {
     return mayHide(cluster, sample.snapshot, known, momentOf(context))
       ? unread('The group cannot be found, and its coordinator may be out of reach.', true)
@@ -84,9 +85,16 @@ function assessed(context: GroupContext): Assessment {
 
   const past = known?.past;
   const dropped = droppedTopics(past, group);
+  const unknown = whyLagIsUnknown(group);
+  if (unknown && (group.lagUnsupported || dropped.length === 0)) return unread(unknown, false);
   const hidden = dropped.flatMap((topic) => sample.logs.get(topic) ?? []).find((log) => !(log instanceof PartitionLog));
   if (hidden && 'error' in hidden)
     return unread(`A topic that the group reads could not be read: ${hidden.error}.`, isFailure(hidden.error));
+  if (mayBeWithheld(context, dropped))
+    return unread(
+      "Kafka has stopped giving the group's lag on some partitions. Its share coordinator may be out of reach.",
+      true,
+    );
   const timing = timingOf(
     rule,
     learnedCommitInterval(past?.points ?? [], rule.windowMs),
@@ -101,13 +109,25 @@ function assessed(context: GroupContext): Assessment {
     const assessment = missed ? gone(context) : undefined;
     if (assessment?.history) return assessment;
   }
+  if (unknown) return unread(unknown, false);
 
   const inIncident = known?.verdict.incident !== undefined;
   const membership = membershipOf({ sample, group, service, past });
-  const subject: GroupSample = { sample, rule, timing, group, service, past, membership, inIncident };
+  const plain: GroupSample = { sample, rule, timing, group, service, past, membership, inIncident };
+  const subject = group.type === 'share' ? { ...plain, ...asShareGroup(group, past, sample) } : plain;
   const reading = readPartitions(subject);
   if (reading.unreadable > 0) return partlyRead(context, reading);
   return judged(context, subject, reading);
+}
+
+/** Kafka gives no error when it cannot reach a share group's state. It answers as it does before any acknowledgement. */
+function mayBeWithheld(context: GroupContext, dropped: readonly string[]): boolean {
+  const { group, known, sample, rule, cluster } = context;
+  const listed = (topic: string): boolean =>
+    !!group?.startOffsets?.has(topic) && isSameLog(context, topic, known?.past?.readAt ?? 0);
+  if (!dropped.some(listed)) return false;
+  const recent = sample.now - (known?.blindSince ?? sample.now) < rule.windowMs;
+  return recent || mayHide(cluster, sample.snapshot, known, momentOf(context));
 }
 
 function judged(context: GroupContext, subject: GroupSample, reading: Reading): Assessment {
@@ -132,7 +152,7 @@ function judged(context: GroupContext, subject: GroupSample, reading: Reading): 
 }
 
 /** Kafka's command-line tools make up a group like this for each run. */
-const THROWAWAY = /^(console|perf)-consumer-\d+$/;
+const THROWAWAY = /^(console|perf)-(consumer-\d+|share-consumer)$/;
 
 function whyInactive({ id, known, rule, standby, group }: GroupContext, view: View): string | undefined {
   const { present, rows, now, timing, inIncident } = view;

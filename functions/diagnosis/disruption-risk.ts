@@ -31,7 +31,9 @@ export function quietnessProbes(view: View): Row[] {
   });
 }
 
-function riskOf({ sample, now }: View, { topic, partition, committed, log }: Row): ResetRisk | undefined {
+function riskOf({ sample, now, share }: View, { topic, partition, committed, log }: Row): ResetRisk | undefined {
+  // The broker keeps a share group's place, whichever members come and go.
+  if (share) return undefined;
   const { offsets } = log;
   const commit = unusable(committed, offsets);
   if (!commit) return undefined;

@@ -13,7 +13,7 @@ import type { GroupHistory, Point } from './history';
 import { published } from './incident';
 import { isDraining, ratesOf, total } from './rates';
 import { restartObstacle } from './restart-obstacle';
-import type { Row } from './row';
+import { offsetOf, type Row, soleOwner } from './row';
 import { STALLS } from './rules/finding';
 import type { SampleContext } from './sample-context';
 import type { Judgement } from './verdict';
@@ -190,7 +190,7 @@ function evidenceOf(view: View, concerned: readonly Row[]): PartitionStatus[] {
   return chosen.map((row) => ({
     topic: row.topic,
     partition: row.partition,
-    committed: row.committed ?? null,
+    committed: offsetOf(row) ?? null,
     start: row.log.offsets.start,
     end: row.log.offsets.end,
     stable: row.log.offsets.stable,
@@ -199,7 +199,7 @@ function evidenceOf(view: View, concerned: readonly Row[]): PartitionStatus[] {
     input: rounded(row.log.input(view.rates.from)),
     output: rounded(view.output(row)),
     stillSince: still.has(row) ? row.movedAt : undefined,
-    member: row.owner && { id: row.owner.id, host: row.owner.host },
+    member: row.owner && soleOwner(row) && { id: row.owner.id, host: row.owner.host },
   }));
 }
 

@@ -181,6 +181,8 @@ export interface Cursors {
    */
   readonly waits?: readonly (readonly number[])[];
   readonly habits?: TopicHabits;
+  /** Of a share group, whose `committed` is its progress. */
+  readonly startOffsets?: readonly (bigint | null)[];
 }
 
 /** What is learned of how a group reads one topic. */

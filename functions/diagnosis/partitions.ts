@@ -8,6 +8,7 @@ import type { Cursors } from './history';
 import { isLeftover } from './leftovers';
 import { PartitionLog } from './partition-log';
 import { type GroupSample, hasMoved, isRebalancing, type Position, type Row } from './row';
+import { sharedPosition } from './share-groups';
 
 export interface Reading {
   /** The partitions of the topics that the group reads. */
@@ -52,12 +53,13 @@ export function readPartitions(subject: GroupSample): Reading {
     // Consumers that assign partitions themselves may each have a group, and read only some.
     const whole = expected.has(topic) && (group.members.length > 0 || committed.length === 0);
     const place = { topic, owners: owners.get(topic), committed, before, expected: whole, since };
-    const positions: Position[] = [];
+    let positions: Position[] = [];
     const topicErrors: string[] = [];
     logs.forEach((log, partition) => {
       if (log instanceof PartitionLog) positions.push(positionOf(subject, place, partition, log));
       else topicErrors.push(log.error);
     });
+    if (subject.share) positions = positions.map((position) => sharedPosition(subject, position));
     const moved = positions.filter(hasMoved);
     const leftover = moved.length === 0 && isLeftover(subject, topic, owners, positions);
     const habits = learnTopic(subject, before?.habits, moved, positions);
@@ -70,7 +72,9 @@ export function readPartitions(subject: GroupSample): Reading {
       (leftover ? leftovers : rows).push(row);
     }
     const seenMoving = moved.length > 0 || (before?.seenMoving ?? false);
-    cursors.set(topic, { committed, movedAt, seenMoving, leftover, waits, habits });
+    const own = { committed, movedAt, seenMoving, leftover, waits, habits };
+    const starts = group.startOffsets?.get(topic);
+    cursors.set(topic, starts ? { ...own, startOffsets: Array.from(starts, (offset) => offset ?? null) } : own);
     if (!leftover) for (const error of topicErrors) errors.push(error);
   }
   return { rows, leftovers, cursors, unreadable: errors.length, error: errors[0] };
@@ -89,7 +93,7 @@ function ownersOf(group: Group): Map<string, Member[]> {
 }
 
 function positionOf(
-  { sample, group, past }: GroupSample,
+  { sample, group, past, share }: GroupSample,
   place: Place,
   partition: number,
   log: PartitionLog,
@@ -105,7 +109,7 @@ function positionOf(
   const movedAt = committed === previous && (committed !== undefined || held) ? previousMovedAt : now;
 
   const { start, end } = log.offsets;
-  const lag = committed === undefined ? 0n : lagOf(log.offsets, committed);
+  const lag = committed === undefined ? 0n : lagOf(log.offsets, share?.reported.get(topic)?.[partition] ?? committed);
   const waiting = committed === undefined && (owner || isRebalancing(group)) ? end - start : 0n;
   // With no commit, or one past the end, only what arrived while we watched is known to be unread.
   const unread = committed === undefined || committed > end ? log.arrivedSince(movedAt) : Number(lag);

@@ -52,7 +52,9 @@ export function graceAfter({ rule, timing, membership, past }: GroupSample, inte
   return Math.min(graceMs, Math.max(BACKSTOP.lateRatio * rule.maxTimeLagMs, timing.window));
 }
 
-function isSeasoned({ sample, rule, past }: GroupSample, { waits }: Row): boolean {
+function isSeasoned({ sample, rule, past, share }: GroupSample, { waits }: Row): boolean {
+  // Kafka itself frees a share group's partition of a record that blocks it, by default in two and a half minutes.
+  if (share) return false;
   const watchedMs = sample.now - (past?.watchedSince ?? sample.now);
   return rule.habits !== false && watchedMs >= PATIENCE.seasonedMs && waits.length >= HABIT.waits;
 }

@@ -17,6 +17,11 @@ export interface GroupSample {
   readonly past: GroupPast | undefined;
   readonly membership: Members;
   readonly inIncident: boolean;
+  /** Set for a share group. Its lag goes by `reported`, which wavers, and the rest by `group.committed`, which does not. */
+  readonly share?: {
+    readonly reported: Group['committed'];
+    readonly holders: ReadonlyMap<string, readonly (readonly Member[])[]>;
+  };
 }
 
 export interface Members extends Membership {
@@ -46,6 +51,9 @@ export interface Position {
   readonly sureAgeMs: number;
   /** Set when the age is an estimate. */
   readonly probeAt: number | undefined;
+  /** In a share group: its oldest unacknowledged offset, and how many members hold it. `owner` is one of them. */
+  readonly startOffset?: bigint;
+  readonly holders?: number;
 }
 
 /** The same, set against its habits. */
@@ -67,6 +75,16 @@ export interface Row extends Position {
 
 export function isRebalancing({ state, members }: Group): boolean {
   return members.length > 0 && state !== 'Stable';
+}
+
+/** The offset that Kafka's tools show for the group. */
+export function offsetOf(row: Position): bigint | undefined {
+  return row.startOffset ?? row.committed;
+}
+
+/** The member that alone answers for a partition. */
+export function soleOwner(row: Position): Member | undefined {
+  return (row.holders ?? 1) > 1 ? undefined : row.owner;
 }
 
 export function hasMoved(row: Position): boolean {

@@ -178,6 +178,13 @@ export const OUTAGE = {
   catchUpWindows: 6, // The longest that the catch-up after an outage holds actions back. Tuned.
 } as const;
 
+export const SHARE_GROUP = {
+  waverShare: 0.1, // Of what arrived since the last sample: Kafka's reading of a log's end and ours differ by less.
+  alikeShare: 0.25, // Of the oldest unacknowledged record's age: a backlog that is younger by more has no one age.
+  maxSize: 200, // The default `group.share.max.size`, in members. Reading it would need a right on the cluster.
+  highestMaxSize: 1000, // The most that it can be raised to.
+} as const;
+
 export const SCALING = {
   startUpWindows: 0.15, // Tasks take a while to start, and the backlog grows meanwhile.
   reliefShare: 0.98, // More tasks must lower the busiest member's load to this share of today's.

@@ -8,6 +8,7 @@ import { type Inspection, inspectCluster, type Permission, type Resources } from
 import { connectionFor } from '../kafka/secrets';
 import type { ClusterConfig, Config, Rule } from '../model/config';
 import { ruleFor, watchingRules } from '../model/matching';
+import { whyLagIsUnknown } from '../model/share-groups';
 import type { Snapshot } from '../model/snapshot';
 import { plural } from '../wording/figures';
 import { listed } from '../wording/lists';
@@ -177,6 +178,9 @@ function ruleFinding(config: Config, rule: Rule, snapshot: Snapshot, { missingTo
       : "Mend the broker that is the group's coordinator.";
     return failed('rule', rule.id, `${listed(unreadable)} could not be read: ${error}`, fix);
   }
+  const [unknown, ...others] = groups.map((id) => snapshot.groups.get(id)).map((one) => one && whyLagIsUnknown(one));
+  if (unknown && others.every(Boolean))
+    return warning('rule', rule.id, unknown, 'Nothing is paged or done for it until Kafka gives its lag.');
   // Kafka leaves out of a group's offsets, without a word, the topics that we may not describe.
   if (groups.every((id) => snapshot.groups.get(id)?.committed.size === 0)) {
     const fix =

@@ -1,6 +1,12 @@
 // What every reader of a snapshot must know of share groups (KIP-932).
 
+import type { Reason } from './reasons';
 import type { Group, Member } from './snapshot';
+
+export const NO_OFFSETS_TO_MOVE: Reason = {
+  reason: 'share-group',
+  sentence: "A share group acknowledges single records. Lagwarden does not move such a group's offsets.",
+};
 
 /** Undefined for a group whose lag Kafka gives, and for any that is no share group. */
 export function whyLagIsUnknown({ type, lagUnsupported, committed }: Group): string | undefined {

@@ -77,7 +77,8 @@ function choose(situation: Situation, enabled: readonly ActionType[]): Decision 
 
   const passedOver: PassedOver[] = [];
   for (const action of enabled) {
-    const option: Option = gentlerFirst(action, passedOver) ?? optionFor(situation, action);
+    const option: Option =
+      guards.shareGroup(situation, action) ?? gentlerFirst(action, passedOver) ?? optionFor(situation, action);
     if (!option.plan) {
       // A standby that is reading this incident's backlog has been tried, and was not enough.
       const tried = option.reason === 'standby-busy' && triedInIncident(situation, action).some(isDone);
@@ -121,7 +122,11 @@ function decideRequest(situation: Situation, action: ActionType): Decision {
     return verdict('refuse', { reason: action === 'skip' ? 'not-drop-tolerant' : 'action-not-enabled', sentence });
   }
   const option: Option =
-    outdated(situation) ?? guards.unsafe(situation) ?? guards.forbidden(situation) ?? optionFor(situation, action);
+    guards.shareGroup(situation, action) ??
+    outdated(situation) ??
+    guards.unsafe(situation) ??
+    guards.forbidden(situation) ??
+    optionFor(situation, action);
   if (!option.plan) return verdict('refuse', option);
   const objection = superseded(situation, option.plan);
   return objection ? verdict('refuse', objection) : permitted(situation, option);

@@ -10,6 +10,7 @@ import type { Situation } from '../model/decision';
 import { underWay } from '../model/ledger';
 import type { Reason } from '../model/reasons';
 import { describeSchedule, holding } from '../model/schedule';
+import { NO_OFFSETS_TO_MOVE } from '../model/share-groups';
 import type { GroupStatus } from '../model/status';
 import { DAY } from '../model/time';
 import { clock, duration, plural } from '../wording/figures';
@@ -74,7 +75,7 @@ export function offsetResetRisk(
   return unread && { reason: 'partial-data', sentence: `${unread.group} runs on the same target and cannot be read.` };
 }
 
-/** A group with no partitions that we know of, such as a share group, has no commit to lose. */
+/** A group with no partitions that we know of, such as a share group before its first acknowledgement, has no commit to lose. */
 function isUnread(status: GroupStatus): boolean {
   return status.lag === null && status.coverage.total > 0 && !isGone(status);
 }
@@ -82,6 +83,10 @@ function isUnread(status: GroupStatus): boolean {
 /** A named group has a status even when Kafka has deleted it, or has never heard of it. */
 export function isGone({ diagnosis, lag, coverage, members }: GroupStatus): boolean {
   return lag === null && members === 0 && (diagnosis === 'offsets-lost' || coverage.total === 0);
+}
+
+export function shareGroup({ status }: Situation, action: ActionType): Reason | undefined {
+  return status.type === 'share' && MOVING_OFFSETS.includes(action) ? NO_OFFSETS_TO_MOVE : undefined;
 }
 
 /** A target that would not stop in time will not do so ten minutes later, and each try is an outage of its own. */

@@ -280,7 +280,7 @@ test.concurrent('an outage is unknown lag, never zero, and the cluster raises th
   });
 });
 
-test.concurrent('a share group is listed as not measured', async () => {
+test.concurrent('a share group has no lag before its first acknowledgement', async () => {
   const watch = await watching('shared');
   await start(
     startTool('ConsoleShareConsumer', [
@@ -298,7 +298,7 @@ test.concurrent('a share group is listed as not measured', async () => {
     type: 'share',
     members: 1,
     lag: null,
-    summary: expect.stringContaining('not measured'),
+    summary: expect.stringContaining('first acknowledgement'),
   });
 });
 

@@ -23,6 +23,7 @@ export const API = {
   ConsumerGroupDescribe: 69,
   ShareGroupDescribe: 77,
   StreamsGroupDescribe: 89,
+  DescribeShareGroupOffsets: 90,
 } as const;
 export type ApiName = keyof typeof API;
 

@@ -1,7 +1,10 @@
 // A snapshot, partition by partition. It is also what `describe --json` prints: null is unknown, never zero.
 
+import { backlogAge } from '../../../functions/diagnosis/share-groups';
 import type { KafkaCluster } from '../../../functions/kafka/cluster';
 import { lagOf, lostOf, MARKER } from '../../../functions/model/lag';
+import { later } from '../../../functions/model/offsets';
+import { holdersOf, whyLagIsUnknown } from '../../../functions/model/share-groups';
 import {
   type BrokerError,
   type Group,
@@ -10,6 +13,7 @@ import {
   type Member,
   type Snapshot,
 } from '../../../functions/model/snapshot';
+import { MINUTE } from '../../../functions/model/time';
 import { type RecordSearch, RecordTimes } from './record-times';
 
 export interface Description {
@@ -28,6 +32,8 @@ export interface DescribedGroup {
   /** Null while a partition is unreadable, and for a group that has no commits. */
   readonly lag: bigint | null;
   readonly timeLagSeconds: number | null;
+  /** Why a share group has no lag. */
+  readonly lagUnknown?: string;
   readonly partitions: readonly DescribedPartition[];
   readonly error?: string;
 }
@@ -35,6 +41,7 @@ export interface DescribedGroup {
 export interface DescribedPartition {
   readonly topic: string;
   readonly partition: number;
+  /** For a share group, its start offset. Its lag leaves out the records after that which are acknowledged. */
   readonly committed: bigint | null;
   readonly start: bigint | null;
   readonly stable: bigint | null;
@@ -47,18 +54,23 @@ export interface DescribedPartition {
   readonly timeLagSeconds: number | null;
   readonly timeLagEstimated: boolean;
   readonly member: Pick<Member, 'id' | 'host' | 'clientId'> | null;
+  /** In a share group: how many hold the partition. `member` is null if there are several. */
+  readonly members?: number;
   readonly compacted?: true;
   readonly error?: string;
 }
 
-/** A partition whose time lag is still being searched for. */
-type Pending = readonly [DescribedPartition, RecordSearch?];
+/** A partition whose time lag is still being searched for. The second search is at a share group's start offset. */
+type Pending = readonly [DescribedPartition, RecordSearch?, RecordSearch?];
 
 /** Without `named`, every group that can be listed. */
 export async function describeCluster(cluster: KafkaCluster, named: readonly string[]): Promise<Description> {
   const snapshot = await cluster.snapshot({ named, wants: () => named.length === 0 });
   const times = new RecordTimes();
-  const pending = byName(snapshot.groups).map(([id, group]) => ({ id, group, rows: rowsOf(snapshot, group, times) }));
+  const pending = byName(snapshot.groups).map(([id, group]) => {
+    const rows = rowsOf(snapshot, group, times);
+    return { id, group, rows: group.type === 'share' ? asShared(snapshot, group, rows, times) : rows };
+  });
   await times.settle((requests) => cluster.probe(requests));
 
   return {
@@ -80,13 +92,28 @@ export function isComplete({ groups, missingGroups, brokerErrors }: Description)
   return !unread && missingGroups.length === 0 && brokerErrors.length === 0;
 }
 
+function asShared(snapshot: Snapshot, group: Group, rows: readonly Pending[], times: RecordTimes): Pending[] {
+  const holders = holdersOf(group);
+  return rows.map(([row, search]) => {
+    const { topic, partition, start, end, lag } = row;
+    const committed = group.startOffsets?.get(topic)?.[partition] ?? null;
+    const members = holders.get(topic)?.[partition]?.length ?? 0;
+    const shared = { ...row, committed, members, member: members > 1 ? null : row.member };
+    if (committed === null || start === null || end === null || !lag || later(committed, start) >= end - lag)
+      return [shared, search];
+    const want = (offset: bigint): RecordSearch =>
+      times.want(topic, partition, offset, { offset: end, time: snapshot.time });
+    return [{ ...shared, timeLagSeconds: null }, want(end - lag), want(later(committed, start))];
+  });
+}
+
 function byName<T>(entries: Iterable<readonly [string, T]>): (readonly [string, T])[] {
   return [...entries].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-/** Like Kafka's own tool, the partitions that have a commit or an owner. A share group has no commits to show. */
+/** Like Kafka's own tool, the partitions that have a commit or an owner. */
 function rowsOf(snapshot: Snapshot, group: Group, times: RecordTimes): Pending[] {
-  if (group.type === 'share') return [];
+  if (whyLagIsUnknown(group)) return [];
   const owners = new Map<string, DescribedPartition['member'][]>(
     [...group.committed.keys()].map((topic) => [topic, []]),
   );
@@ -126,19 +153,27 @@ const UNKNOWN = {
   timeLagEstimated: false,
 };
 
-function withTimeLag([row, search]: Pending, now: number): DescribedPartition {
-  if (search?.time === undefined) return row;
+function withTimeLag([row, search, first = search]: Pending, now: number): DescribedPartition {
+  if (search?.time === undefined || first?.time === undefined) return row;
+  const ageMs = backlogAge(now - first.time, now - search.time, MINUTE);
+  if (ageMs === null) return row;
   return {
     ...row,
-    timeLagSeconds: Math.max(0, Math.round((now - search.time) / 1000)),
-    timeLagEstimated: row.compacted ? !search.isExact : !search.isSettled,
+    timeLagSeconds: Math.max(0, Math.round(ageMs / 1000)),
+    timeLagEstimated: row.compacted ? !first.isExact : !first.isSettled,
   };
 }
 
 function summed(group: string, read: Group, partitions: readonly DescribedPartition[]): DescribedGroup {
   const unknown = { lag: null, timeLagSeconds: null, partitions };
   if (read.error) return { group, type: null, state: null, members: null, ...unknown, error: read.error };
-  const identity = { group, type: read.type, state: read.state, members: read.members.length };
+  const identity = {
+    group,
+    type: read.type,
+    state: read.state,
+    members: read.members.length,
+    lagUnknown: whyLagIsUnknown(read),
+  };
   const committed = partitions.filter((partition) => partition.committed !== null);
   if (committed.length === 0 || partitions.some(({ error }) => error)) return { ...identity, ...unknown };
 

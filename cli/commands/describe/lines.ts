@@ -21,17 +21,29 @@ function groupLines(group: DescribedGroup): string[] {
   return group.partitions.length === 0 ? [heading] : [heading, ...tableLines(columnsOf(group), group.partitions)];
 }
 
-function summaryOf({ type, state, members, lag, timeLagSeconds, partitions, error }: DescribedGroup): string {
+function summaryOf({
+  type,
+  state,
+  members,
+  lag,
+  timeLagSeconds,
+  lagUnknown,
+  partitions,
+  error,
+}: DescribedGroup): string {
   if (error) return `could not be read: ${error}`;
   const who = `${state}, ${plural(members ?? 0, 'member')} (${type})`;
-  if (type === 'share') return `${who}, not measured: share groups have no committed offsets`;
+  if (lagUnknown) return `${who}. ${lagUnknown}`;
   if (partitions.some((partition) => partition.error)) return `${who}, lag unknown`;
   if (lag === null) return `${who}, no commits`;
   return `${who}, lag ${exact(lag)}${timeLagSeconds ? `, ${duration(timeLagSeconds)} behind` : ''}`;
 }
 
-function columnsOf({ group, partitions }: DescribedGroup): Column<DescribedPartition>[] {
-  const figure = (title: string, key: 'partition' | 'committed' | 'end' | 'lag'): Column<DescribedPartition> => ({
+function columnsOf({ group, type, partitions }: DescribedGroup): Column<DescribedPartition>[] {
+  const figure = (
+    title: string,
+    key: 'partition' | 'committed' | 'end' | 'lag' | 'members',
+  ): Column<DescribedPartition> => ({
     title,
     text: (row) => String(row[key] ?? '-'),
     align: 'right',
@@ -41,10 +53,11 @@ function columnsOf({ group, partitions }: DescribedGroup): Column<DescribedParti
     { title: 'GROUP', text: () => group },
     { title: 'TOPIC', text: ({ topic }) => topic },
     figure('PARTITION', 'partition'),
-    figure('CURRENT-OFFSET', 'committed'),
+    figure(type === 'share' ? 'START-OFFSET' : 'CURRENT-OFFSET', 'committed'),
     figure('LOG-END-OFFSET', 'end'),
     figure('LAG', 'lag'),
     { title: 'TIME-LAG', text: timeLagOf, align: 'right' },
+    ...(type === 'share' ? [figure('MEMBERS', 'members')] : []),
     { title: 'CONSUMER-ID', text: ({ member }) => member?.id || '-' },
     { title: 'HOST', text: ({ member }) => member?.host || '-' },
     { title: 'CLIENT-ID', text: ({ member }) => member?.clientId || '-' },
@@ -58,10 +71,12 @@ function timeLagOf({ timeLagSeconds, timeLagEstimated }: DescribedPartition): st
   return `${timeLagEstimated ? '~' : ''}${duration(timeLagSeconds).replaceAll(' ', '')}`;
 }
 
-function noteOn({ committed, stable, end, lag, lost, waiting, compacted, error }: DescribedPartition): string {
+function noteOn(row: DescribedPartition): string {
+  const { committed, stable, end, lag, lost, waiting, members, compacted, error } = row;
   if (stable === null || end === null) return error ?? '';
   const notes = [
-    committed === null && `no commit, ${exact(waiting ?? 0)} waiting`,
+    committed === null &&
+      (members === undefined ? `no commit, ${exact(waiting ?? 0)} waiting` : 'no acknowledgement yet'),
     committed !== null && committed > end && 'the commit is past the end',
     lost && `${exact(lost)} lost to retention`,
     committed === stable && stable < end && 'held by an open transaction',

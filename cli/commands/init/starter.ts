@@ -10,8 +10,11 @@ import { printable } from '../../../functions/wording/quoting';
 /** A named group costs four metrics and two alarms, so a large estate starts with most of it under the pattern. */
 const MAX_NAMED = 20;
 
+/** Partitions do not cap a share group, so the suggested `maxTasks` is this many times its size. */
+const SHARE_GROUP_ROOM = 4;
+
 /** Groups that tools make up for one run. */
-const THROWAWAY = /^(console-consumer|perf-consumer|anonymous\.|spark-kafka-source|_confluent)/;
+const THROWAWAY = /^((console|perf)-(share-)?consumer|anonymous\.|spark-kafka-source|_confluent)/;
 
 /** What `match` would take for a glob, or refuse. */
 const UNNAMEABLE = /[*?\uFFFD]|^[\s“”„‘’«]|\s$|^$/;
@@ -20,8 +23,9 @@ interface Candidate {
   readonly id: string;
   readonly members: number;
   readonly topics: readonly string[];
-  /** Of its widest topic: no more members than that can be given one of them. */
+  /** Of its widest topic: no more members than that can be given one of them, except in a share group. */
   readonly partitions: number;
+  readonly share: boolean;
 }
 
 export interface Starter {
@@ -32,7 +36,9 @@ export interface Starter {
 
 export function starterConfig(connection: Connection, snapshot: Snapshot): Starter {
   const named = [...snapshot.groups]
-    .filter(([id, { type, error }]) => !error && type !== 'share' && !THROWAWAY.test(id) && !UNNAMEABLE.test(id))
+    .filter(
+      ([id, { lagUnsupported, error }]) => !error && !lagUnsupported && !THROWAWAY.test(id) && !UNNAMEABLE.test(id),
+    )
     .map(([id, group]) => candidate(id, group, snapshot))
     .filter(({ members, topics }) => members > 0 && topics.length > 0)
     .sort((a, b) => b.members - a.members || b.partitions - a.partitions || (a.id < b.id ? -1 : 1))
@@ -67,17 +73,17 @@ export function starterConfig(connection: Connection, snapshot: Snapshot): Start
   return { text: `${lines.join('\n')}\n`, named: named.map(({ id }) => id) };
 }
 
-function candidate(id: string, { members, committed }: Group, snapshot: Snapshot): Candidate {
+function candidate(id: string, { type, members, committed }: Group, snapshot: Snapshot): Candidate {
   const assigned = members.flatMap((member) => [...member.assigned.keys()]);
   const topics = [...new Set(assigned.length > 0 ? assigned : committed.keys())].sort();
   const partitions = topics.reduce(
     (most, topic) => Math.max(most, snapshot.topics.get(topic)?.partitions.length ?? 0),
     1,
   );
-  return { id, members: members.length, topics, partitions };
+  return { id, members: members.length, topics, partitions, share: type === 'share' };
 }
 
-function rule({ id, members, topics, partitions }: Candidate, explained: boolean): string[] {
+function rule({ id, members, topics, partitions, share }: Candidate, explained: boolean): string[] {
   const { growth, windowMs, maxTimeLagMs } = ruleSettings();
   const explanation = [
     `    growth: ${growth.typed} # An incident opens when lag grows by this many records in one window.`,
@@ -95,7 +101,7 @@ function rule({ id, members, topics, partitions }: Candidate, explained: boolean
     `    wake: when-needed${explained ? ' # What an action has in hand is only a notice. Or always, or never.' : ''}`,
     ...(explained ? explanation : []),
     '    # target: { ecs: { cluster: your-cluster, service: your-service } }',
-    `    # actions: { scale: { maxTasks: ${partitions} }, restart: {} }`,
+    `    # actions: { scale: { maxTasks: ${share ? SHARE_GROUP_ROOM * Math.max(members, partitions) : partitions} }, restart: {} }`,
   ];
 }
 

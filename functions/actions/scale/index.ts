@@ -70,10 +70,12 @@ function planScale(situation: Situation, { maxTasks, drainWithinMs }: SettingsOf
   const working = pollers ?? from;
   const { useful } = fleetOf(situation);
   const cap = Math.min(maxTasks, target?.maxTasks ?? maxTasks);
+  const full: Reason =
+    status.type === 'share'
+      ? { reason: 'group-full', sentence: `Only ${plural(useful, 'task')} fit within group.share.max.size.` }
+      : { reason: 'partition-limit', sentence: `Only ${plural(useful, 'task')} can be given a partition.` };
   const limit: Reason =
-    useful <= cap
-      ? { reason: 'partition-limit', sentence: `Only ${plural(useful, 'task')} can be given a partition.` }
-      : { reason: 'max-tasks', sentence: `The target may run at most ${plural(cap, 'task')}.` };
+    useful <= cap ? full : { reason: 'max-tasks', sentence: `The target may run at most ${plural(cap, 'task')}.` };
   const most = Math.min(useful, cap);
   if ((request?.tasks ?? working + 1) > most) return limit;
   const tasks = request?.tasks ?? tasksToDrain(situation, working, most, drainWithinMs);

@@ -3,10 +3,11 @@
 import { SCALING } from '../../diagnosis/thresholds';
 import type { Situation } from '../../model/decision';
 import type { GroupStatus, TopicStatus } from '../../model/status';
+import { shareFleet } from './share-fleet';
 
 export interface Fleet {
   readonly perTask: number;
-  /** Beyond this many tasks, some would get no partition. */
+  /** Beyond this many tasks, some would get no partition, or no place in a share group. */
   readonly useful: number;
   /** What the busiest member must read each second, given so many tasks and so much demand on each topic. */
   load(tasks: number, demand?: (topic: TopicStatus) => number): number;
@@ -17,6 +18,7 @@ export function fleetOf({ status, target }: Situation): Fleet {
   const running = target?.selfScaling ? status.members : (target?.running ?? 1);
   const each = (members: number): number => Math.max(1, Math.round(members / Math.max(1, running)));
   const perTask = each(status.members);
+  if (status.type === 'share') return shareFleet(topics, status.members, perTask);
   const across = status.assignment === 'across-topics';
   const partitions = topics.reduce((sum, topic) => sum + topic.partitions, 0);
   // 13 members on 24 partitions leave someone with two.

@@ -44,6 +44,11 @@ export const SATURATED: readonly Diagnosis[] = ['overloaded', 'behind', 'partiti
 /** Diagnoses that find no fault with the group. */
 export const NOT_ILL: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'unknown'];
 
+/** What the group has done with a record that it is finished with. */
+export function committed({ share }: View): string {
+  return share ? 'acknowledged' : 'committed';
+}
+
 /** "orders partition 7", or "orders partition 7 and 2 other partitions". */
 export function naming(rows: readonly Row[]): string {
   const first = `${rows[0]?.topic} partition ${rows[0]?.partition}`;

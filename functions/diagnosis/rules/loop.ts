@@ -1,9 +1,10 @@
 // Why members keep being replaced while commits stand still.
 
 import { duration, plural } from '../../wording/figures';
+import { offsetOf } from '../row';
 import { LOOP, STALL } from '../thresholds';
 import type { View } from '../view';
-import { type DiagnosisRule, type Finding, firstFinding, naming } from './finding';
+import { committed, type DiagnosisRule, type Finding, firstFinding, naming } from './finding';
 import { reachOf, since } from './stall';
 
 const MAX_NAMED = 3;
@@ -23,11 +24,11 @@ function crashLoop(view: View): Finding | undefined {
   const others = replacements >= LOOP.replacements && lifeMs < LOOP.pollIntervalMs && reachOf(view).alive.length > 0;
   if (!others && exits < LOOP.exits) return undefined;
   const rows = stuck.toSorted((a, b) => a.movedAt - b.movedAt);
-  const places = rows.slice(0, MAX_NAMED).map((row) => `${naming([row])} at offset ${row.committed}`);
+  const places = rows.slice(0, MAX_NAMED).map((row) => `${naming([row])} at offset ${offsetOf(row)}`);
   const more = rows.length > MAX_NAMED ? ` and ${plural(rows.length - MAX_NAMED, 'other')}` : '';
   return {
     diagnosis: 'crash-loop',
-    summary: `Consumers keep dying on ${places.join(', ')}${more}. The bad record is at or soon after such an offset. Nothing has been committed there since ${since(rows)}, and its member has been replaced ${plural(replacements, 'time')}.`,
+    summary: `Consumers keep dying on ${places.join(', ')}${more}. The bad record is at or soon after such an offset. Nothing has been ${committed(view)} there since ${since(rows)}, and its member has been replaced ${plural(replacements, 'time')}.`,
     serious: true,
     rows,
   };
@@ -42,7 +43,7 @@ function pollOverrun(view: View): Finding | undefined {
   if (replacements < (service && reachOf(view).alive.length === 0 ? 1 : LOOP.replacements)) return undefined;
   return {
     diagnosis: 'rebalance-loop',
-    summary: `Members leave and join again after about ${duration(lifeMs / 1000)} with nothing committed on ${naming(stuck)} since ${since(stuck)}. A batch takes longer than max.poll.interval.ms.`,
+    summary: `Members leave and join again after about ${duration(lifeMs / 1000)} with nothing ${committed(view)} on ${naming(stuck)} since ${since(stuck)}. A batch takes longer than max.poll.interval.ms.`,
     serious: true,
     rows: stuck,
   };
@@ -57,6 +58,8 @@ function lifetime({ present: { suspect }, now, timing }: View): number | undefin
 
 /** Members keep changing, and less than half of what arrives is committed. */
 function rebalanceLoop(view: View): Finding | undefined {
+  // A share group's members read on while others come and go.
+  if (view.share) return undefined;
   const { present, timing, now, rates, lateMs, stuck, still, behind, trend } = view;
   const { stoppedAt, alive } = reachOf(view);
   const stopped = stuck.length > 0 && alive.length === 0;

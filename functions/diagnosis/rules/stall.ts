@@ -2,11 +2,11 @@
 
 import { clock, count, duration, plural } from '../../wording/figures';
 import { isHeldBack } from '../condition';
-import { isRebalancing, type Row } from '../row';
+import { isRebalancing, offsetOf, type Row, soleOwner } from '../row';
 import { BASELINE, STALL } from '../thresholds';
 import type { View } from '../view';
 import type { DiagnosisRule } from './finding';
-import { type Finding, firstFinding, naming } from './finding';
+import { committed, type Finding, firstFinding, naming } from './finding';
 
 const RULES: readonly DiagnosisRule[] = [
   openTransaction,
@@ -47,30 +47,33 @@ function pastTheEnd({ stuck }: View): Finding | undefined {
 }
 
 /** Partitions that were added, or whose topic was created, after the members were given theirs. */
-function unowned({ stuck, group }: View): Finding | undefined {
+function unowned(view: View): Finding | undefined {
+  const { stuck, group } = view;
   if (isRebalancing(group) || stuck.some((row) => row.owner || row.committed !== undefined)) return undefined;
   return {
     diagnosis: 'no-consumers',
-    summary: `Records have been arriving on ${naming(stuck)} since ${since(stuck)}. No member holds ${stuck.length > 1 ? 'them' : 'it'}, and the group has never committed there.`,
+    summary: `Records have been arriving on ${naming(stuck)} since ${since(stuck)}. No member holds ${stuck.length > 1 ? 'them' : 'it'}, and the group has never ${committed(view)} there.`,
     serious: true,
     rows: stuck,
   };
 }
 
 /** Records arrive on partitions that members hold, and none of those has ever had a commit. */
-function notCommitting({ stuck, group }: View): Finding | undefined {
+function notCommitting(view: View): Finding | undefined {
+  const { stuck, group } = view;
   if (stuck.some((row) => row.committed !== undefined)) return undefined;
   return {
     diagnosis: 'not-committing',
-    summary: `Records have been arriving on ${naming(stuck)} since ${since(stuck)}, and the group's ${plural(group.members.length, 'member')} never committed there.`,
+    summary: `Records have been arriving on ${naming(stuck)} since ${since(stuck)}, and the group's ${plural(group.members.length, 'member')} never ${committed(view)} there.`,
     serious: true,
     rows: stuck,
   };
 }
 
 /** Consumers that assign partitions themselves never show as members, so for them only the service can say this. */
-function noConsumers({ stuck, rows, group, present, service }: View): Finding | undefined {
-  const selfAssigning = present.memberlessCommits >= BASELINE.memberlessCommits && service?.running !== 0;
+function noConsumers(view: View): Finding | undefined {
+  const { stuck, rows, group, present, service, share } = view;
+  const selfAssigning = !share && present.memberlessCommits >= BASELINE.memberlessCommits && service?.running !== 0;
   if (group.members.length > 0 || selfAssigning) return undefined;
   // Java's and librdkafka's consumers leave the group once they have not polled for max.poll.interval.ms.
   const { presentSince, emptySince = 0, tasksStartedAt = 0 } = present;
@@ -78,7 +81,7 @@ function noConsumers({ stuck, rows, group, present, service }: View): Finding | 
   if (worked && service?.running && service.desired && !service.selfScaling && !service.failedDeployment) {
     return {
       diagnosis: 'stalled',
-      summary: `Nothing has been committed since ${since(stuck)}, and the last member left the group at ${clock(emptySince)}. The service still runs ${plural(service.running, 'task')}, so its consumers have hung.`,
+      summary: `Nothing has been ${committed(view)} since ${since(stuck)}, and the last member left the group at ${clock(emptySince)}. The service still runs ${plural(service.running, 'task')}, so its consumers have hung.`,
       serious: true,
       rows: stuck,
     };
@@ -92,14 +95,15 @@ function noConsumers({ stuck, rows, group, present, service }: View): Finding | 
         : ` Its service runs ${service.running} of ${plural(service.desired, 'task')}.`;
   return {
     diagnosis: 'no-consumers',
-    summary: `The group has no members, and nothing has been committed since ${since(stuck)}.${why}`,
+    summary: `The group has no members, and nothing has been ${committed(view)} since ${since(stuck)}.${why}`,
     serious: true,
     rows: stuck,
   };
 }
 
 /** The members read other topics only, and would do the same after a restart. */
-function unsubscribed({ stuck, rows, group }: View): Finding | undefined {
+function unsubscribed(view: View): Finding | undefined {
+  const { stuck, rows, group } = view;
   const held = new Set(rows.filter((row) => row.owner).map((row) => row.topic));
   const isRead = ({ topic }: Row): boolean =>
     held.has(topic) || group.members.some((member) => member.subscribed?.includes(topic));
@@ -107,7 +111,7 @@ function unsubscribed({ stuck, rows, group }: View): Finding | undefined {
   const topics = [...new Set(stuck.map((row) => row.topic))].join(', ');
   return {
     diagnosis: 'no-consumers',
-    summary: `None of the group's ${plural(group.members.length, 'member')} reads ${topics}, where nothing has been committed since ${since(stuck)}.`,
+    summary: `None of the group's ${plural(group.members.length, 'member')} reads ${topics}, where nothing has been ${committed(view)} since ${since(stuck)}.`,
     serious: true,
     rows: stuck,
   };
@@ -130,7 +134,7 @@ function hung(view: View): Finding {
   if (alive.length === 0 && (still.length > 1 || rows.length === 1)) {
     return {
       diagnosis: 'stalled',
-      summary: `No partition has been committed since ${since(still)}, though records wait on ${count(still.length)} of ${count(rows.length)}${group.members.length > 0 && !isRebalancing(group) ? ` and the group is stable with ${plural(group.members.length, 'member')}` : ''}.`,
+      summary: `No partition has been ${committed(view)} since ${since(still)}, though records wait on ${count(still.length)} of ${count(rows.length)}${group.members.length > 0 && !isRebalancing(group) ? ` and the group is stable with ${plural(group.members.length, 'member')}` : ''}.`,
       serious: true,
       rows: still,
     };
@@ -138,21 +142,21 @@ function hung(view: View): Finding {
 
   const working = new Set(alive.map((row) => row.owner));
   const replaced = (present.membersChangedAt ?? 0) > later;
-  const owner = stuck.find((row) => row.owner && !working.has(row.owner))?.owner;
+  const owner = stuck.find((row) => soleOwner(row) && !working.has(row.owner))?.owner;
   const owned = still.filter((row) => owner && row.owner === owner);
   // One offset that outlives its owner, or whose owner's other partitions are merely idle, points at the record.
   const sole = owned.length === 1 && (replaced || rows.filter((row) => row.owner === owner).length > 1);
   if (owner && !sole) {
     return {
       diagnosis: 'stuck-member',
-      summary: `Member ${owner.id} on ${owner.host} has committed nothing since ${since(owned)}. It holds ${naming(owned)}; other members are committing.`,
+      summary: `Member ${owner.id} on ${owner.host} has ${committed(view)} nothing since ${since(owned)}. It holds ${naming(owned)}; other members are ${view.share ? 'at work' : 'committing'}.`,
       serious: true,
       rows: still,
     };
   }
   return {
     diagnosis: 'stuck-partition',
-    summary: `${naming(stuck)} ${stuck.length > 1 ? 'have stood still, the first' : 'has stood'} at offset ${stuck[0]?.committed}, since ${since(stuck)} (${duration((view.now - stoppedAt) / 1000)})${replaced ? ', through a change of members' : ''}, while others move.`,
+    summary: `${naming(stuck)} ${stuck.length > 1 ? 'have stood still, the first' : 'has stood'} at offset ${stuck[0] && offsetOf(stuck[0])}, since ${since(stuck)} (${duration((view.now - stoppedAt) / 1000)})${replaced ? ', through a change of members' : ''}, while others move.`,
     serious: true,
     rows: stuck,
   };

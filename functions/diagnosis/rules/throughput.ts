@@ -8,6 +8,7 @@ import { median } from '../growth';
 import { mayBeDelayed } from '../habits/suspected-delay';
 import { isDraining, total } from '../rates';
 import type { Row } from '../row';
+import { readsBySharer } from '../share-groups';
 import { THROUGHPUT } from '../thresholds';
 import type { View } from '../view';
 import type { DiagnosisRule } from './finding';
@@ -20,6 +21,8 @@ type Backlog = { readonly view: View; readonly input: number; readonly output: n
 
 /** In order: the first that applies is the cause. */
 const RULES: readonly DiagnosisRule<Cause, Backlog>[] = [slowed, hotPartition, partitionLimit, overloaded];
+/** Any number of a share group's members can read one partition. */
+const SHARE_GROUP_RULES: typeof RULES = [slowed, overloaded];
 
 /** For a group with partitions behind. Undefined while its rates cannot say. */
 export function throughput(view: View): Finding | undefined {
@@ -49,7 +52,7 @@ export function throughput(view: View): Finding | undefined {
   // While a group turns the corner its average passes through "only just keeping pace", which it never was.
   if (!waveMs && isDraining({ input: rates.input, output: rates.input - trend.latest })) return undefined;
 
-  const cause = firstFinding(RULES, { view, input, output }) ?? keepingPace(view);
+  const cause = firstFinding(view.share ? SHARE_GROUP_RULES : RULES, { view, input, output }) ?? keepingPace(view);
   // Nobody reads a partition while it changes hands, as when restarted tasks are slow to join.
   if (cause.diagnosis === 'slowed' && view.inIncident && (present.membersChangedAt ?? 0) > rates.from) return undefined;
   const standing = !!waveMs || (trend.slope !== null && !isDraining({ input, output: input - trend.slope }));
@@ -66,7 +69,7 @@ export function sinking(view: View, rows: readonly Row[]): Finding | undefined {
   const output = total(rows, view.output);
   if (!input || output === null || input <= THROUGHPUT.overloadRatio * output) return undefined;
   const part = { ...view, behind: rows, rates: { ...view.rates, input, output } };
-  const cause = firstFinding(RULES, { view: part, input, output });
+  const cause = firstFinding(view.share ? SHARE_GROUP_RULES : RULES, { view: part, input, output });
   const serious = rows.some((row) => row.dueAgeMs - row.allowedMs > view.rule.maxTimeLagMs);
   return cause && { rows, ...cause, serious };
 }
@@ -165,6 +168,7 @@ function keepingPace(view: View): Cause {
 
 /** A partition with no known owner stands for itself. */
 export function readsByOwner(view: View, rateOf: View['output'] = view.output): Map<Member | Row, number> {
+  if (view.share) return readsBySharer(view, view.rows, rateOf);
   const reads = new Map<Member | Row, number>();
   for (const row of view.rows) reads.set(row.owner ?? row, (reads.get(row.owner ?? row) ?? 0) + (rateOf(row) ?? 0));
   return reads;

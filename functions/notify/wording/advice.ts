@@ -7,6 +7,7 @@ import { clock, duration } from '../../wording/figures';
 import { listed } from '../../wording/lists';
 import type { PageStep } from '../page';
 import type { Commands } from './commands';
+import { shareGroupAdvice } from './share-group-advice';
 
 /** Their advice is to replace or add consumers, which by hand can skip records just as an action could. */
 const CURED_BY_A_REBALANCE: readonly Diagnosis[] = [
@@ -32,6 +33,8 @@ function steps(diagnosis: Diagnosis, status: GroupStatus, commands: Commands): P
   const partition = first ? `${first.topic} partition ${first.partition}` : 'the partition';
   const host = first?.member ? ` on ${first.member.host}` : '';
   const since = clock(first?.stillSince ?? status.incident?.beganAt ?? status.since);
+  const own = status.type === 'share' ? shareGroupAdvice(diagnosis, status, partition, since) : undefined;
+  if (own) return say(...own);
   switch (diagnosis) {
     case 'healthy':
     case 'inactive':

@@ -64,7 +64,7 @@ export async function requireSafeToRestart(
   const names = new Set(stuck.map(nameOf));
   const own = tenants.find(({ cluster, name }) => cluster.name === rule.cluster && name === group);
   // From the earliest offset the new tasks would read all that is left, and the sooner the better.
-  if (own && rule.offsetReset !== 'earliest') {
+  if (own && rule.offsetReset !== 'earliest' && own.group.type !== 'share') {
     const partitions = own.partitions.filter((place) => names.has(nameOf(place)));
     await requireRetention({ ...own, partitions }, 'restart', rule.timeouts.startMs);
   }
@@ -129,6 +129,8 @@ function topicsRead({ state, members, committed }: Group): string[] {
 
 async function requireCommits(tenant: Tenant, disruption: Disruption): Promise<void> {
   const { deps, cluster, snapshot, name, rule } = tenant;
+  // The broker keeps a share group's place, and moves it no further than the log start.
+  if (tenant.group.type === 'share') return;
   let risks = tenant.partitions.flatMap(({ topic, partition, committed, log }): ResetRisk[] => {
     const commit = unusable(committed, log);
     const quietMs = quietIfEmpty(log, snapshot.topics.get(topic)?.retentionMs);
@@ -178,6 +180,7 @@ async function requireRetention(tenant: Tenant, what: 'stop' | 'restart', lastsM
 /** Those with no usable commit first, then those nearest to their log start. */
 function positionsOf(tenants: readonly Tenant[]): Position[] {
   return tenants
+    .filter(({ group }) => group.type !== 'share')
     .flatMap(({ cluster, name, group, rule, partitions }) => {
       const who = { cluster: cluster.name, group: name, members: membersOf(group) };
       return partitions.flatMap(({ topic, partition, committed, log }) => {

@@ -1,6 +1,7 @@
 // Stopping a target until Kafka shows its group empty, and starting it again whatever happened in between.
 
 import { Refusal, reasonFor } from '../../model/refusal';
+import { NO_OFFSETS_TO_MOVE } from '../../model/share-groups';
 import type { Group, Snapshot } from '../../model/snapshot';
 import type { Progress } from '../../store/ledgers';
 import type { ManagedTarget } from '../../targets/managed-target';
@@ -23,6 +24,7 @@ export async function prepareStop(
   order: Order,
   group: Group,
 ): Promise<Pick<Progress, 'quietMs' | 'positions'>> {
+  if (group.type === 'share') throw new Refusal(NO_OFFSETS_TO_MOVE.reason, NO_OFFSETS_TO_MOVE.sentence);
   const state = await subject.deps.target(order.target).view();
   requireSteady(state, 'stop');
   requireRuns(state, order.group);

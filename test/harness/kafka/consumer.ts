@@ -29,8 +29,8 @@ export interface ConsumerSettings extends Behaviour {
   bootstrap: string;
   group: string;
   topics: string[];
-  /** `classic` by default. `consumer` is KIP-848. */
-  protocol?: 'classic' | 'consumer';
+  /** `classic` by default. `consumer` is KIP-848, and `share` joins a share group that reads one topic. */
+  protocol?: 'classic' | 'consumer' | 'share';
   /** By default kafkajs, which is cheaper, for the classic protocol, and Kafka's own client for KIP-848. */
   client?: 'kafkajs' | 'java' | 'librdkafka';
   /** One second by default. It also commits when it is stopped cleanly. */
@@ -65,7 +65,10 @@ export async function startConsumer(settings: ConsumerSettings, processed = new 
   let java: JavaLaunch | undefined;
   if (client === 'java') {
     javaFolder ??= scratchFolder('consumers');
-    java = { folder: javaFolder, args: await toolArguments('ConsoleConsumer', []) };
+    java = {
+      folder: javaFolder,
+      args: await toolArguments(protocol === 'share' ? 'ConsoleShareConsumer' : 'ConsoleConsumer', []),
+    };
   }
   const librdkafka = client === 'librdkafka' ? await librdkafkaLaunch() : undefined;
   const consumer = new Consumer(await clientProgram('consumer'), { ...settings, java, librdkafka }, processed);

@@ -57,6 +57,8 @@ export function serverProperties(cluster: ClusterLayout, node: NodeAddress, data
       'group.consumer.min.heartbeat.interval.ms': 1_000,
       'group.consumer.session.timeout.ms': 20_000,
       'group.consumer.min.session.timeout.ms': 5_000,
+      'group.share.heartbeat.interval.ms': 1_000,
+      'group.share.min.heartbeat.interval.ms': 1_000,
     }),
     ...(cluster.authorizer && {
       'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',

@@ -32,7 +32,9 @@ export function consumeWithJava(settings: ConsumerSettings, java: JavaLaunch, ap
   };
   const args = [
     ...['--bootstrap-server', settings.bootstrap, '--group', settings.group],
-    ...['--include', settings.topics.map((topic) => `\\Q${topic}\\E`).join('|')],
+    ...(settings.protocol === 'share'
+      ? ['--topic', ...settings.topics]
+      : ['--include', settings.topics.map((topic) => `\\Q${topic}\\E`).join('|')]),
     ...['--command-config', file('consumer', javaProperties(settings, application))],
     ...['--formatter-config', file('formatter', format)],
   ];
@@ -54,7 +56,10 @@ function javaProperties(settings: ConsumerSettings, application: Application): P
   return {
     // It notices SIGTERM and rebalances only between polls.
     'max.poll.records': Math.min(500, Math.ceil(500 / application.perRecordMs)),
-    ...consumerProperties(settings, application),
+    // Otherwise a share consumer takes whole batches, however many records they hold.
+    ...(settings.protocol === 'share'
+      ? { 'share.acquire.mode': 'record_limit', ...settings.properties }
+      : consumerProperties(settings, application)),
   };
 }
 
