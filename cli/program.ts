@@ -7,6 +7,7 @@ import { doctorCommand } from './commands/doctor/command';
 import { historyCommand } from './commands/history/command';
 import { initCommand } from './commands/init/command';
 import { pauseCommand } from './commands/pause/command';
+import { rbacCommand } from './commands/rbac/command';
 import { remediateCommand } from './commands/remediate/command';
 import { replayCommand } from './commands/replay/command';
 import { reportCommand } from './commands/report/command';
@@ -29,6 +30,7 @@ function commands(): Command[] {
     adviseCommand(),
     initCommand(),
     checkCommand(),
+    rbacCommand(),
     doctorCommand(),
     statusCommand(),
     reportCommand(),

@@ -21,6 +21,7 @@ import { type SamplerDependencies, ShardSampler } from './sampling/shard-sampler
 import { snsSurgeSignal } from './sampling/surge-signal';
 import { readDeployment } from './store/deployment';
 import { DynamoTable } from './store/dynamo-table';
+import { kubernetesClient } from './targets/kubernetes/client';
 
 /** Left for returning, before Lambda's own timeout. */
 const SPARE_MS = 2_000;
@@ -31,7 +32,7 @@ const table = new DynamoTable(awsClient(DynamoDBClient), process.env.LAGWARDEN_T
 const dependencies: SamplerDependencies = {
   table,
   openKafka: async (cluster, deadline) => openCluster(await connectionFor(cluster), deadline),
-  targets: { ecs: awsClient(ECSClient), lambda: awsClient(LambdaClient) },
+  targets: { ecs: awsClient(ECSClient), lambda: awsClient(LambdaClient), kubernetes: kubernetesClient() },
   publish: cloudWatchPublisher(awsClient(CloudWatchClient)),
   signalSurge: snsSurgeSignal(awsClient(SNSClient, { requestTimeoutMs: SIGNAL_MS, maxAttempts: 2 }), table),
   openReceiver: httpReceiver(awsClient(SecretsManagerClient)),

@@ -198,7 +198,7 @@ export interface ActionsProps {
    * Replace the tasks, once an incident.
    * @default - never done
    */
-  readonly restart?: LimitProps;
+  readonly restart?: RestartProps;
 
   /**
    * Tell the consumers to fetch and batch more.
@@ -239,6 +239,14 @@ export interface LimitProps {
    * skip
    */
   readonly perDay?: number;
+}
+
+export interface RestartProps extends LimitProps {
+  /**
+   * Whether to evict only the pod, or stop only the ECS task, of a stuck member. With false a rollout replaces them all.
+   * @default - true on Kubernetes, otherwise false
+   */
+  readonly onlyStuck?: boolean;
 }
 
 export interface ScaleProps extends LimitProps {

@@ -6,11 +6,13 @@ export type {
   GroupProps,
   LimitProps,
   ParameterProps,
+  RestartProps,
   ScaleProps,
   SkipProps,
   StandbyProps,
   TimeoutsProps,
 } from './group-props';
+export type { IEksCluster, KubernetesClusterProps, KubernetesWorkloadProps } from './kubernetes-props';
 export { Lagwarden } from './lagwarden';
 export type { PrometheusProps } from './prometheus-props';
 export type {

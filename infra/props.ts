@@ -7,6 +7,7 @@ import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Auth } from './auth';
 import type { GroupProps } from './group-props';
+import type { KubernetesClusterProps } from './kubernetes-props';
 import type { PrometheusProps } from './prometheus-props';
 
 export interface LagwardenProps {
@@ -49,6 +50,12 @@ export interface LagwardenProps {
    * @default - a new topic, with the default channel's emails
    */
   readonly watchdog?: WatchdogProps;
+
+  /**
+   * Kubernetes clusters, by the name that `Target.kubernetes` gives.
+   * @default - only the EKS clusters that targets are given as constructs
+   */
+  readonly kubernetes?: Readonly<Record<string, KubernetesClusterProps>>;
 
   /**
    * Where the sampler and the remediator run. They must reach the brokers and AWS's APIs from it.

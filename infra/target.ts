@@ -1,6 +1,7 @@
 import type { IResource } from 'aws-cdk-lib';
 import type { IBaseService } from 'aws-cdk-lib/aws-ecs';
 import type { IEventSourceMapping, IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { KubernetesWorkloadProps } from './kubernetes-props';
 
 export interface EcsServiceOptions {
   /**
@@ -24,6 +25,13 @@ export class Target {
       { ecs: { cluster: service?.cluster?.clusterName, service: service?.serviceName, ...options } },
       service,
     );
+  }
+
+  /** A Deployment or a StatefulSet. Apply what `lagwarden rbac --stack NAME` prints to its cluster. */
+  static kubernetes(props: KubernetesWorkloadProps): Target {
+    if (!props?.cluster || typeof props.cluster === 'string') return new Target({ kubernetes: props });
+    const { cluster, ...workload } = props;
+    return new Target({ kubernetes: { eks: cluster.clusterName, ...workload } }, cluster);
   }
 
   /** A Lambda function's Kafka event source, in the same account and Region. */

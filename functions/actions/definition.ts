@@ -23,7 +23,7 @@ export interface ActionDefinition<Type extends ActionType> {
   /** For an action that moves offsets: the key that names its topics, and the refusal for any other topic. */
   readonly tolerant?: { readonly key: keyof SettingsOf<Type> & string; readonly reason: ReasonCode };
   /** The permissions on the target follow from these, and so does the check for offset reset risk. */
-  needs(settings: SettingsOf<Type>): readonly Ability[];
+  needs(settings: SettingsOf<Type>, rule: Rule): readonly Ability[];
   /** What it changes besides the target and the group's own offsets. */
   writes?(settings: SettingsOf<Type>, rule: Rule): Write[];
   /** Its plan for this situation, or why it does not fit. docs/actions.md says what a person who asks may pass. */
@@ -48,7 +48,7 @@ export interface Done {
 
 export type Write =
   | { readonly kind: 'tasks'; readonly target: TargetConfig }
-  | { readonly kind: 'scaling'; readonly target: TargetConfig }
+  | { readonly kind: 'scaling' | 'evict'; readonly target: TargetConfig }
   | { readonly kind: 'parameter'; readonly name: string }
   /** `name` is a glob if the rule's `match` is one. */
   | { readonly kind: 'group' | 'topic'; readonly cluster: string; readonly name: string };

@@ -30,8 +30,8 @@ export function definitionOf(type: ActionType): AnyAction {
 /** The actions that stop a group to move its offsets, the harshest first. */
 export const MOVING_OFFSETS = ACTION_TYPES.filter((type) => ACTIONS[type].tolerant).reverse();
 
-export function needsOf({ actions }: Rule, type: ActionType): readonly Ability[] {
-  return actions[type] ? definitionOf(type).needs(actions[type]) : [];
+export function needsOf(rule: Rule, type: ActionType): readonly Ability[] {
+  return rule.actions[type] ? definitionOf(type).needs(rule.actions[type], rule) : [];
 }
 
 /** The topics whose offsets the rule lets this action move. */

@@ -39,6 +39,7 @@ import {
 } from '../model/config';
 import { DAY, HOUR, MINUTE, SECOND } from '../model/time';
 import { targetField } from '../targets';
+import { type KubernetesClusters, kubernetesField, withConnections } from './kubernetes';
 import { defaultFormat, notifierSettings, watchdogNotify } from './notifier-channels';
 import { prometheusField } from './prometheus';
 import { schedulesField } from './schedules';
@@ -55,6 +56,8 @@ type WrittenRule = Omit<Rule, 'id' | 'match' | 'pattern' | 'cluster' | 'maxTimeL
 /** A configuration whose values have been read, before the defaults that are derived. */
 export interface Written extends Omit<Config, 'clusters' | 'groups'> {
   readonly clusters: Readonly<Record<string, Omit<ClusterConfig, 'name'>>>;
+  /** Each target gets a copy of its cluster's entry. */
+  readonly kubernetes?: KubernetesClusters;
   readonly groups: readonly WrittenRule[];
   readonly sampleEveryMs: number;
   /** For editors and the manual. The files are merged in before the schema is applied. */
@@ -283,6 +286,7 @@ export function configSchema(): Field<Written> {
       'Who hears from CloudWatch that Lagwarden is failing.',
       "the default channel's emails",
     ),
+    kubernetes: optional(kubernetesField(), 'Kubernetes clusters for targets, by a name of your choosing.'),
     vpc: optional(vpc, 'Where the functions run.', 'outside any VPC'),
     prometheus: optional(prometheusField(), 'Where each sample is also sent, by remote write.', 'nowhere'),
     metricNamespace: setting(id.namespace, 'The CloudWatch namespace.', 'Lagwarden'),
@@ -292,5 +296,5 @@ export function configSchema(): Field<Written> {
       30,
     ),
   };
-  return section(top, 'Write a mapping with clusters and groups.');
+  return section(top, 'Write a mapping with clusters and groups.').transform(withConnections);
 }

@@ -20,7 +20,8 @@ export function writesOf(rule: Rule): ActionWrites[] {
     if (!settings) return [];
     const writes: Write[] = [
       ...(needs.includes('scale') || needs.includes('stop') ? resizing(target) : []),
-      ...(needs.includes('restart') ? [{ kind: 'tasks', target } as const] : []),
+      ...(needs.includes('restart') || needs.includes('evict') ? [{ kind: 'tasks', target } as const] : []),
+      ...(needs.includes('evict') ? [{ kind: 'evict', target } as const] : []),
       ...(topics.length > 0 ? [{ kind: 'group', cluster, name: rule.match } as const] : []),
       ...(definitionOf(action).writes?.(settings, rule) ?? []),
       ...topics.map((name) => ({ kind: 'topic', cluster, name }) as const),

@@ -11,6 +11,7 @@ import { describeHabits } from './habits/description';
 import { mayBeDelayed } from './habits/suspected-delay';
 import type { GroupHistory, Point } from './history';
 import { published } from './incident';
+import { withoutPods, withPod } from './pods';
 import { isDraining, ratesOf, total } from './rates';
 import { restartObstacle } from './restart-obstacle';
 import { offsetOf, type Row, soleOwner } from './row';
@@ -67,7 +68,7 @@ export function bareStatus(
     type: group?.type ?? 'other',
     state: group?.state ?? 'Unknown',
     members: group?.members.length ?? 0,
-    service,
+    service: withoutPods(service),
     coverage: { read: 0, total: topics.reduce((sum, topic) => sum + topic.partitions, 0) },
     topics,
     partitions: [],
@@ -199,7 +200,7 @@ function evidenceOf(view: View, concerned: readonly Row[]): PartitionStatus[] {
     input: rounded(row.log.input(view.rates.from)),
     output: rounded(view.output(row)),
     stillSince: still.has(row) ? row.movedAt : undefined,
-    member: row.owner && soleOwner(row) && { id: row.owner.id, host: row.owner.host },
+    member: row.owner && soleOwner(row) && withPod(row.owner, view.service),
   }));
 }
 

@@ -122,7 +122,7 @@ export function withCount(
   ledger: Ledger | undefined,
 ): OpenIncident {
   const tasks = service?.desired;
-  if (!tasks || tasks === incident.tasks || isAutoScaled(rule.target)) return incident;
+  if (!tasks || tasks === incident.tasks || isAutoScaled(rule.target, service)) return incident;
   const resizes = (ledger?.actions ?? []).filter(({ plan }) => 'tasks' in plan);
   // A revert on a shared target ends at a neighbour's count, and a reading of the target can trail the ledger.
   const ours = resizes.some(

@@ -2,6 +2,7 @@
 
 import { hash } from '../model/hash';
 import type { Suspect } from './history';
+import { exitedSince } from './pods';
 import type { GroupSample, Members, Row } from './row';
 
 export function membershipOf({
@@ -25,7 +26,7 @@ export function membershipOf({
     presentSince: members.length > 0 ? (present ?? now) : past?.presentSince,
     emptySince: members.length > 0 ? undefined : (past?.emptySince ?? now),
     running: service?.running ?? past?.running,
-    tasksStartedAt: started ? now : past?.tasksStartedAt,
+    tasksStartedAt: started || exitedSince(service, past?.readAt) ? now : past?.tasksStartedAt,
   };
 }
 
@@ -46,7 +47,8 @@ export function suspectOf(subject: GroupSample, rows: readonly Row[], disturbed:
   const replaced = !disturbed && gone && owner !== known?.owner && joined;
   // Samples may catch a different task dead each time, and never the full count between.
   const most = replaced ? Number.POSITIVE_INFINITY : (past?.running ?? 0);
-  const exited = !disturbed && service && service.running < Math.min(service.desired, most);
+  const short = service && service.running < Math.min(service.desired, most);
+  const exited = !disturbed && (short || exitedSince(service, past?.readAt));
   return {
     since: row.movedAt,
     owner,

@@ -12,6 +12,7 @@ import { plural } from '../wording/figures';
 import { listed } from '../wording/lists';
 import { attempt, type DoctorFinding, EXAMINATION_MS, examine, failed, isDenial, ok, warning } from './finding';
 import { checkClusters } from './kafka-checks';
+import { checkKubernetes } from './kubernetes-checks';
 import { checkTargets, type TargetReach } from './target-checks';
 
 interface Reach extends TargetReach {
@@ -26,6 +27,7 @@ export function examineRemediator(reach: Reach): Promise<{ findings: DoctorFindi
     attempt('alarm', deployment.config.name, deadline, () => checkAlarms(reach.cloudWatch, deployment.config)),
     ...checkTopics(reach.sns, deployment, deadline),
     ...checkClusters(deployment.config, 'remediator', deadline),
+    ...checkKubernetes(deployment.config, 'remediator', deadline),
     ...checkTargets(deployment.config, reach, deadline),
   ]);
 }

@@ -12,6 +12,7 @@ import { readServices } from '../targets/read-drivers';
 import { duration } from '../wording/figures';
 import { attempt, type DoctorFinding, EXAMINATION_MS, examine, failed, ok, warning } from './finding';
 import { checkClusters } from './kafka-checks';
+import { checkKubernetes } from './kubernetes-checks';
 import { checkPrometheus } from './prometheus-checks';
 
 /** A schedule fires anywhere within its minute, and may miss one. */
@@ -42,6 +43,7 @@ export function examineSampler({
     ).map((call) => attempt('aws', 'Reading targets', deadline, () => call.then(() => [], ignoreMissing))),
     ...checkClusters(config, 'sampler', deadline),
     ...checkPrometheus({ table, openReceiver }, config, deadline),
+    ...checkKubernetes(config, 'sampler', deadline),
     ...Object.values(config.clusters).map((cluster) =>
       attempt('sampling', cluster.name, deadline, () => checkSampling(table, cluster)),
     ),

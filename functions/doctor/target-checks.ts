@@ -5,7 +5,7 @@ import { MOVING_OFFSETS, needsOf } from '../actions';
 import type { Parameters } from '../aws/parameters';
 import { writesOf } from '../config/writes';
 import { ACTION_TYPES, type Config, parametersOf, type Rule, standbyOf, type TargetConfig } from '../model/config';
-import { lacking } from '../model/decision';
+import { type Ability, lacking } from '../model/decision';
 import { ruleFor } from '../model/matching';
 import { enablingAction } from '../model/plan';
 import { Refusal } from '../model/refusal';
@@ -19,6 +19,7 @@ import { attempt, type DoctorFinding, failed, ok, warning } from './finding';
 const CONCURRENT_CHECKS = 5;
 /** ECS's default `stopTimeout`. */
 const EXIT_MS = 30 * SECOND;
+const COUNTING: readonly Ability[] = ['scale', 'stop'];
 
 export interface TargetReach {
   readonly target: (config: TargetConfig) => ManagedTarget;
@@ -72,18 +73,18 @@ async function checkTarget(
         'target',
         subject,
         error.message,
-        `Correct the target of rule ${rule.id}. It must be in this account and Region.`,
+        `Correct the target of rule ${rule.id}.${target.type === 'kubernetes' ? '' : ' It must be in this account and Region.'}`,
       ),
     ];
   }
 }
 
-function summaryOf({ desired, running, selfScaling, failedDeployment }: TargetState): string {
+function summaryOf({ desired, running, selfScaling, failedDeployment, autoscaler }: TargetState): string {
   if (selfScaling) {
     return desired > 0 ? `It is enabled, and Lambda runs at least ${plural(desired, 'poller')}.` : 'It is disabled.';
   }
   const failure = failedDeployment ? ` Its deployment ${failedDeployment} has failed.` : '';
-  return `It runs ${running} of ${desired} tasks.${failure}`;
+  return `It runs ${running} of ${desired} tasks${autoscaler ? `, under ${autoscaler}` : ''}.${failure}`;
 }
 
 /** Actions on a mapping of another group would resize or stop someone else's consumers. */
@@ -101,7 +102,15 @@ function judgeTarget(rule: Rule, subject: string, state: TargetState): DoctorFin
     const fix = `Change that, or take ${action} out of rule ${id}.`;
     return why ? [failed('target', subject, `${action} cannot work. ${why}`, fix)] : [];
   });
-  if (state.desired === 0) {
+  if (
+    state.countInGit &&
+    ACTION_TYPES.some((action) => needsOf(rule, action).some((need) => COUNTING.includes(need)))
+  ) {
+    findings.push(
+      warning('target', subject, 'Git sets its count, so a change to that will be undone.', `${state.gitOps}`),
+    );
+  }
+  if (state.desired === 0 && state.autoscaler !== 'KEDA') {
     const fix = 'If that is not meant, start it. "lagwarden restore" shows whether Lagwarden holds it.';
     findings.push(warning('target', subject, 'It is stopped, so no action will start on it.', fix));
   }
@@ -113,7 +122,7 @@ function judgeTarget(rule: Rule, subject: string, state: TargetState): DoctorFin
 }
 
 /** What would go wrong with a stop that is not refused. */
-function judgeStop({ id, actions, timeouts }: Rule, subject: string, state: TargetState): DoctorFinding[] {
+function judgeStop({ id, actions, timeouts, target }: Rule, subject: string, state: TargetState): DoctorFinding[] {
   const stops = MOVING_OFFSETS.filter((action) => actions[action]);
   if (stops.length === 0 || state.cannot?.stop) return [];
   const names = stops.join(' and ');
@@ -125,7 +134,8 @@ function judgeStop({ id, actions, timeouts }: Rule, subject: string, state: Targ
     return [warning('target', subject, message, fix)];
   }
   if (!state.discoverable) return [];
-  const message = `It is listed in Cloud Map. Whatever calls it there will fail during ${names}.`;
+  const listing = target?.type === 'kubernetes' ? 'behind a Service' : 'listed in Cloud Map';
+  const message = `It is ${listing}. Whatever calls it there will fail during ${names}.`;
   const fix = `If it can bear that, set stopBehindLoadBalancer: true on the target of rule ${id}. If not, take out ${names}.`;
   return [warning('target', subject, message, fix)];
 }

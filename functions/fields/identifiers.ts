@@ -80,6 +80,20 @@ export const ecsName = text('Write its name, such as billing.', (typed) => {
   if (typed.startsWith('arn:')) throw new ParseError('is an ARN');
   return exact(typed.trim());
 });
+export const kubernetesCluster = text('Write a name from kubernetes.', (typed) => typed.trim());
+export const eksName = shaped(/^[A-Za-z\d][\w-]{0,99}$/, "an EKS cluster's name, and not its ARN", 'prod-cluster');
+export const kubernetesNamespace = shaped(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/, 'a namespace, in lower case', 'shop');
+export const kubernetesName = shaped(/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/, 'its name alone, in lower case', 'billing');
+export const apiServer = text('Write an https URL, such as https://k8s.example.com:6443.', (typed) => {
+  if (!/^https:\/\/[^\s/@?#]+[^\s@?#]*$/i.test(typed.trim()) || !URL.canParse(typed))
+    throw new ParseError('does not have the right form');
+  return typed.trim().replace(/\/+$/, '');
+});
+export const certificateAuthority = text('Write the certificate-authority-data of a kubeconfig.', (typed) => {
+  const pem = typed.includes('-----') ? typed : Buffer.from(typed, 'base64').toString();
+  if (!pem.includes('-----BEGIN CERTIFICATE-----')) throw new ParseError('is not a certificate');
+  return Buffer.from(pem).toString('base64');
+});
 export const namespace = shaped(
   /^(?!AWS\/)[\w./#-][\w./#: -]{0,254}$/,
   'a CloudWatch namespace outside AWS/',

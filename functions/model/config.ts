@@ -1,5 +1,6 @@
 // The configuration as it was understood: defaults filled in, durations in milliseconds, plain JSON.
 
+import type { KubernetesTarget } from './kubernetes';
 import type { PrometheusConfig } from './prometheus';
 import type { Schedule } from './schedule';
 
@@ -145,6 +146,7 @@ export type TargetConfig =
       /** Whether it may be stopped although it takes requests. */
       readonly stopBehindLoadBalancer?: boolean;
     }
+  | KubernetesTarget
   | { readonly type: 'eventSourceMapping'; readonly uuid: string }
   | { readonly type: 'function'; readonly arn: string; readonly workload: string };
 
@@ -192,7 +194,7 @@ export interface Actions {
     readonly drainWithinMs: number;
     readonly early?: boolean;
   };
-  readonly restart?: ActionLimits;
+  readonly restart?: ActionLimits & { readonly onlyStuck?: boolean };
   readonly boost?: ParameterAction;
   readonly catchUp?: ActionLimits & {
     /** Exact names of topics that tolerate reordering and duplicates. */

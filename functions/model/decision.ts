@@ -39,13 +39,15 @@ export interface Approval {
   readonly before?: number;
 }
 
-/** What an action may need of a target: to `run` tasks at all, to `stop` them and come back, to `start` as a standby. */
-export type Ability = 'run' | 'scale' | 'restart' | 'stop' | 'start';
+/** What an action may need of a target: to `run` tasks at all, to `stop` them and come back, to `start` as a standby, to `evict` single tasks. */
+export type Ability = 'run' | 'scale' | 'restart' | 'stop' | 'start' | 'evict';
 
 /** The target as it is now, with what it can do. */
 export interface TargetView extends Service {
   /** A ceiling that is not ours to pass, such as Application Auto Scaling's maximum. */
   readonly maxTasks?: number;
+  /** Which tool may undo a change to it, and how to allow the change, in whole sentences. */
+  readonly gitOps?: string;
   /** The sentence that says why, for each ability that this target lacks. */
   readonly cannot?: Readonly<Partial<Record<Ability, string>>>;
 }
@@ -53,6 +55,11 @@ export interface TargetView extends Service {
 /** Why the target lacks one of these abilities, if it does. */
 export function lacking(target: TargetView | undefined, needs: readonly Ability[]): string | undefined {
   return needs.map((ability) => target?.cannot?.[ability]).find((sentence) => sentence !== undefined);
+}
+
+/** `sentence` says that someone else changed the target. This adds who that may have been. */
+export function withGitOps(sentence: string, target: TargetView | undefined): string {
+  return target?.gitOps ? `${sentence} ${target.gitOps}` : sentence;
 }
 
 /** All that the policy may know. */

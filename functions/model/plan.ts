@@ -1,6 +1,7 @@
 // What an action is to do. Plans are stored and printed, so a revert is still `return`, and its override `loan`.
 
 import type { ActionType } from './config';
+import type { PlacedMember } from './snapshot';
 
 export type OverrideKind = 'tasks' | 'boost' | 'degrade' | 'standby';
 
@@ -14,7 +15,8 @@ export type Plan =
       /** For a target that scales itself, where `tasks` and `from` are its minimum: how many pollers are at work. */
       readonly pollers?: number;
     }
-  | { readonly type: 'restart' }
+  /** With `stuck`, only those members' tasks are replaced, if the target can tell which they are. */
+  | { readonly type: 'restart'; readonly stuck?: readonly PlacedMember[] }
   | { readonly type: 'boost' | 'degrade'; readonly output: number | null }
   | { readonly type: 'catchUp'; readonly topics: readonly string[] }
   /** Partitions whose oldest unread record is younger than `spareSeconds` are keeping up, and are left alone. */

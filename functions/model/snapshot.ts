@@ -97,6 +97,17 @@ export interface Service {
   readonly failedDeployment?: string;
   /** Whether `desired` and `running` give only its minimum, and the platform may be running more. */
   readonly selfScaling?: boolean;
+  /** What sets its count on Kubernetes. */
+  readonly autoscaler?: 'HPA' | 'KEDA';
+  /** Their names, by each address that is surely one pod's. */
+  readonly pods?: Readonly<Record<string, string>>;
+  /** The latest exit of a container in the last hour, with the kubelet's reason, such as `OOMKilled`. */
+  readonly lastExit?: { readonly at: number; readonly pod: string; readonly reason: string };
+}
+
+/** A member, with where it runs. */
+export interface PlacedMember extends Pick<Member, 'id' | 'host'> {
+  readonly pod?: string;
 }
 
 /** Offsets from `from` up to, and not including, `to`. */

@@ -1,7 +1,7 @@
 // What judgement concludes. Times are epoch milliseconds, rates are records a second, and null is unknown.
 
 import type { Diagnosis } from './config';
-import type { GroupType, OffsetRange, Service } from './snapshot';
+import type { GroupType, OffsetRange, PlacedMember, Service } from './snapshot';
 
 /** 0 fine, 1 incident, 2 data at risk. */
 export type Severity = 0 | 1 | 2;
@@ -141,7 +141,7 @@ export interface PartitionStatus {
   readonly output: number | null;
   /** Since when the commit has stood still with records waiting. */
   readonly stillSince?: number;
-  readonly member?: { readonly id: string; readonly host: string };
+  readonly member?: PlacedMember;
 }
 
 /** `closed` is by hand. */

@@ -93,10 +93,12 @@ export function shareGroup({ status }: Situation, action: ActionType): Reason | 
 export function stopTimedOut(situation: Situation): Reason | undefined {
   const stops = MOVING_OFFSETS.flatMap((type) => triedInIncident(situation, type));
   // A stop that cost records says so in place of any other reason.
-  const late = stops.find(({ finished }) => finished?.reason === 'timed-out' || finished?.reason === 'records-at-risk');
+  const late = stops.find(({ finished }) =>
+    ['timed-out', 'records-at-risk', 'gitops-reverted'].includes(finished?.reason ?? ''),
+  );
   if (!late || isAskedByHand(situation)) return undefined;
   return {
-    reason: 'stop-timed-out',
+    reason: late.finished?.reason === 'gitops-reverted' ? 'gitops-reverted' : 'stop-timed-out',
     sentence: `The target is not stopped again in this incident, after the ${late.plan.type} of ${clock(late.startedAt)}. ${late.finished?.sentence}`,
   };
 }

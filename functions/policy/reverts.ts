@@ -5,7 +5,7 @@ import { triedByGroup } from '../actions/tried';
 import { SATURATED } from '../diagnosis/rules/finding';
 import { SCALING } from '../diagnosis/thresholds';
 import type { Diagnosis } from '../model/config';
-import type { Decision, Option, Situation } from '../model/decision';
+import { type Decision, type Option, type Situation, withGitOps } from '../model/decision';
 import { isDone, isSameGroup, overrideOf, type ParameterOverride, type TaskOverride } from '../model/ledger';
 import type { Reason } from '../model/reasons';
 import { causeOf, type GroupStatus } from '../model/status';
@@ -36,10 +36,15 @@ export function externalChange(situation: Situation): Option | undefined {
   if (!override?.borrowers.some((requester) => isSameGroup(requester, status))) return undefined;
   const plan = { type: 'return', loan: 'tasks', tasks: override.original, helped: true } as const;
   if (!target) return targetError?.reason === 'target-missing' ? { ...targetError, plan } : undefined;
-  const counted = target.desired === override.ours || (isAutoScaled(ledger?.target) && target.desired > override.ours);
+  const counted =
+    target.desired === override.ours || (isAutoScaled(ledger?.target, target) && target.desired > override.ours);
   if (counted && !changedExternally) return undefined;
   const what = counted ? "the target's minimum" : `the task count from ${override.ours} to ${target.desired}`;
-  return { plan, reason: 'count-changed', sentence: `Someone else has changed ${what}. Theirs stands.` };
+  return {
+    plan,
+    reason: 'count-changed',
+    sentence: withGitOps(`Someone else has changed ${what}. Theirs stands.`, target),
+  };
 }
 
 /** Why the group's override is not reverted although it is due, or cannot be judged. An outage has its own page. */

@@ -7,7 +7,7 @@ import type { Plan } from '../model/plan';
 import type { OffsetRange, Service } from '../model/snapshot';
 import type { Ending, Gap, GroupStatus } from '../model/status';
 import type { Silence } from '../store/controls';
-import { duration, moment, plural } from '../wording/figures';
+import { clock, duration, moment, plural } from '../wording/figures';
 import { listed } from '../wording/lists';
 
 export const HEADLINES: Readonly<Record<Diagnosis, string>> = {
@@ -59,10 +59,12 @@ export function describeAge({ timeLagSeconds, timeLagEstimated }: GroupStatus): 
   return timeLagSeconds === null ? undefined : `${timeLagEstimated ? 'about ' : ''}${duration(timeLagSeconds)}`;
 }
 
-export function describeService({ desired, running, deploying, failedDeployment, selfScaling }: Service): string {
+export function describeService(service: Service): string {
+  const { desired, running, deploying, failedDeployment, selfScaling, autoscaler, lastExit } = service;
   if (selfScaling) return desired > 0 ? `a minimum of ${plural(desired, 'poller')}` : 'mapping disabled';
   const rollout = failedDeployment ? `, deployment ${failedDeployment} FAILED` : deploying ? ', deploying' : '';
-  return `${running} of ${plural(desired, 'task')} running${rollout}`;
+  const exit = lastExit ? `, pod ${lastExit.pod} exited at ${clock(lastExit.at)} (${lastExit.reason})` : '';
+  return `${running} of ${plural(desired, 'task')} running${autoscaler ? ` under ${autoscaler}` : ''}${rollout}${exit}`;
 }
 
 /** As an order: "scale from 4 to 12 tasks". */

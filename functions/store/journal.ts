@@ -17,7 +17,7 @@ const KEPT_MS = 90 * DAY;
 const RANGES_PER_ENTRY = 1000;
 
 /** What a step changed, such as `{ tasks: 4 }`. */
-export type Facts = Readonly<Record<string, string | number | boolean>>;
+export type Facts = Readonly<Record<string, string | number | boolean | null>>;
 
 export interface JournalEntry {
   /** Writing an entry with the same `at` and `id` again changes nothing. Entries of one moment sort by it. */

@@ -13,6 +13,7 @@ export interface TraceLine {
 }
 
 const GROUP_TYPES: readonly GroupType[] = ['classic', 'consumer', 'streams', 'connect', 'share', 'other'];
+const AUTOSCALERS = ['HPA', 'KEDA'] as const;
 
 const MISSING: Partition = { error: 'MISSING_FROM_TRACE' };
 const UNASSIGNED: Member['assigned'] = new Map();
@@ -44,7 +45,7 @@ export function parseTraceLine(text: string, cluster?: string, size: LineSize = 
         ?.list((item) => ({ broker: item.at('broker').text(), error: item.at('error').text() }), others) ?? [],
     probes: line.optional('probes')?.list(probeOf, others) ?? [],
   };
-  const services = line.optional('services')?.map(serviceOf, others) ?? new Map();
+  const services = line.optional('services')?.map((service) => serviceOf(service, others), others) ?? new Map();
   countPairs(snapshot, size);
   return { snapshot, services };
 }
@@ -158,7 +159,8 @@ function memberOf(member: TraceField, size: LineSize): Member {
   };
 }
 
-function serviceOf(service: TraceField): Service {
+function serviceOf(service: TraceField, counted: (count: number) => void): Service {
+  const [pods, exit] = [service.optional('pods'), service.optional('lastExit')];
   const desired = service.at('desired').count();
   return {
     desired,
@@ -166,6 +168,9 @@ function serviceOf(service: TraceField): Service {
     deploying: service.optional('deploying')?.flag() ?? false,
     failedDeployment: service.optional('failedDeployment')?.text(),
     selfScaling: service.optional('selfScaling')?.flag(),
+    autoscaler: AUTOSCALERS.find((known) => known === service.optional('autoscaler')?.text()),
+    pods: pods && Object.fromEntries(pods.map((name) => name.text(), counted)),
+    lastExit: exit && { at: exit.at('at').count(), pod: exit.at('pod').text(), reason: exit.at('reason').text() },
   };
 }
 

@@ -6,6 +6,8 @@ import type { TargetConfig } from '../model/config';
 import { EcsDriver } from './ecs/driver';
 import { EventSourceMappingDriver } from './event-source-mapping/driver';
 import { FunctionDriver } from './function/driver';
+import { type KubernetesClient, kubernetesClient } from './kubernetes/client';
+import { KubernetesDriver } from './kubernetes/driver';
 import { ManagedTarget } from './managed-target';
 import type { TargetDriver } from './target';
 
@@ -13,6 +15,7 @@ export interface TargetClients {
   readonly ecs: Pick<ECSClient, 'send'>;
   readonly autoScaling: Pick<ApplicationAutoScalingClient, 'send'>;
   readonly lambda: Pick<LambdaClient, 'send'>;
+  readonly kubernetes: Pick<KubernetesClient, 'send'>;
 }
 
 /** Those that the sampler reads with. */
@@ -23,6 +26,7 @@ export function targetClients(options?: ClientOptions): TargetClients {
     ecs: awsClient(ECSClient, options),
     autoScaling: awsClient(ApplicationAutoScalingClient, options),
     lambda: awsClient(LambdaClient, options),
+    kubernetes: kubernetesClient(options),
   };
 }
 
@@ -34,6 +38,8 @@ function driverFor(config: TargetConfig, clients: TargetClients): TargetDriver {
   switch (config.type) {
     case 'ecs':
       return new EcsDriver(config, clients.ecs, clients.autoScaling);
+    case 'kubernetes':
+      return new KubernetesDriver(config, clients.kubernetes);
     case 'eventSourceMapping':
       return new EventSourceMappingDriver(config.uuid, clients.lambda);
     case 'function':

@@ -1,12 +1,15 @@
 import type * as fields from '../fields';
 import type { TargetConfig, TargetOf } from '../model/config';
+import type { Service } from '../model/snapshot';
 import { ecs } from './ecs';
 import { eventSourceMapping } from './event-source-mapping';
 import { ownFunction } from './function';
 import type { TargetKind } from './kind';
+import { kubernetes } from './kubernetes';
 
 export const TARGET_KINDS: { readonly [Type in TargetConfig['type']]: TargetKind<TargetOf<Type>> } = {
   ecs,
+  kubernetes,
   eventSourceMapping,
   function: ownFunction,
 };
@@ -20,9 +23,9 @@ export function targetKey(target: TargetConfig): string {
   return `${target.type}/${kindOf(target).key(target)}`;
 }
 
-/** Its task count moves with no one's doing. */
-export function isAutoScaled(target: TargetConfig | undefined): boolean {
-  return (target && kindOf(target).isAutoScaled?.(target)) ?? false;
+/** Its task count moves with no one's doing. On Kubernetes only its `state` tells. */
+export function isAutoScaled(target: TargetConfig | undefined, state?: Service): boolean {
+  return (target && kindOf(target).isAutoScaled?.(target)) ?? state?.autoscaler !== undefined;
 }
 
 export function targetField(using: typeof fields): fields.Field<TargetConfig> {

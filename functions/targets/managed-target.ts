@@ -47,6 +47,20 @@ export class ManagedTarget {
     return { deployment: (await this.ready('restart', 0, {})).deployment ?? '' };
   }
 
+  /** Replaces the tasks on these hosts alone, if the driver can tell which they are. */
+  async planEviction(hosts: readonly string[]): Promise<Restart> {
+    const { deployment = '' } = await this.ready('evict', 0, {});
+    const tasks = await this.driver.tasksToEvict?.(hosts);
+    return tasks ? { deployment, tasks } : this.planRestart();
+  }
+
+  /** Like `restart`, it leaves the tasks to a newer deployment or to a zero. */
+  async evict({ deployment, tasks = [] }: Restart): Promise<WriteOutcome> {
+    const state = await this.driver.read({});
+    if (state.deployment !== deployment || state.desired === 0) return 'yielded';
+    return (await this.driver.evict?.(tasks)) ?? 'yielded';
+  }
+
   /** Replaces the tasks, unless someone has just set none, or a deployment newer than the intent has replaced them. */
   async restart({ deployment }: Restart): Promise<void> {
     const state = await this.driver.read({});

@@ -7,15 +7,16 @@ import type { ReadClients } from './drivers';
 import { describeServices, MAX_SERVICES_PER_CALL, serviceState } from './ecs/state';
 import { EventSourceMappingDriver } from './event-source-mapping/driver';
 import { targetKey } from './index';
+import { readWorkloads } from './kubernetes/read';
 
 const CONCURRENT_CALLS = 5;
 
 export type ServiceReading = readonly [targetKey: string, service: Service];
 
-/** One promise for each call to AWS, so that a call that fails or hangs costs only the targets in it. */
+/** One promise for each call to AWS and each workload, so that a call that fails or hangs costs only the targets in it. */
 export function readServices(
   targets: readonly TargetConfig[],
-  { ecs, lambda }: ReadClients,
+  { ecs, lambda, kubernetes }: ReadClients,
 ): Promise<ServiceReading[]>[] {
   const distinct = [...new Map(targets.map((target) => [targetKey(target), target])).values()];
   const services = distinct.filter((target) => target.type === 'ecs');
@@ -43,5 +44,9 @@ export function readServices(
     });
   }
   const limit = pLimit(CONCURRENT_CALLS);
-  return calls.map((call) => limit(call));
+  const workloads = readWorkloads(
+    distinct.filter((target) => target.type === 'kubernetes'),
+    kubernetes,
+  );
+  return [...calls.map((call) => limit(call)), ...workloads];
 }

@@ -6,8 +6,11 @@ import type { TargetView } from '../model/decision';
 export interface Settings {
   /** An ECS service's desired count, a mapping's minimum of pollers, or a workload's replicas. */
   readonly tasks?: number;
-  /** Application Auto Scaling's minimum, and its three suspensions. */
-  readonly minimum?: number;
+  /** An autoscaler's minimum. Null where it is left to the default. */
+  readonly minimum?: number | null;
+  /** The count at which KEDA is paused. Null while it is not. */
+  readonly pausedAt?: number | null;
+  /** Application Auto Scaling's three suspensions. */
   readonly scaleInSuspended?: boolean;
   readonly scaleOutSuspended?: boolean;
   readonly scheduleSuspended?: boolean;
@@ -27,6 +30,14 @@ export interface Change {
 /** The deployment that was current when the restart was decided. An id, since ECS's clock is not ours. */
 export interface Restart {
   readonly deployment: string;
+  /** Those to evict. Without it, a new deployment replaces them all. */
+  readonly tasks?: readonly Task[];
+}
+
+/** An ECS task or a pod. */
+export interface Task {
+  readonly id: string;
+  readonly name: string;
 }
 
 /**
@@ -49,6 +60,8 @@ export interface TargetState extends TargetView {
   readonly drainMs?: number;
   /** Whether its tasks are listed for service discovery, so that others may be calling them, and the rule is silent. */
   readonly discoverable?: boolean;
+  /** The tool that `gitOps` names is known to set its count or its minimum. */
+  readonly countInGit?: boolean;
 }
 
 /** Only reads and writes: `ManagedTarget` decides what may be written. */
@@ -65,6 +78,10 @@ export interface TargetDriver<State extends TargetState = TargetState> {
   writeBack?(settings: Settings, state: State, change: Change): Promise<WriteOutcome>;
   /** Replaces the tasks of this deployment. */
   restart?(deployment: string): Promise<void>;
+  /** What to evict in order to replace the consumers on these hosts, or with none, all. Undefined if it takes a `restart`. */
+  tasksToEvict?(hosts: readonly string[]): Promise<Task[] | undefined>;
+  /** Passes over those that are gone. `pending` while some must wait their turn. */
+  evict?(tasks: readonly Task[]): Promise<WriteOutcome>;
 }
 
 /** Whether every one of `wanted` has that value now. With a change's `to`: whether it is still ours. */

@@ -74,8 +74,8 @@ function valueText(value: unknown, written: unknown, show: ShowDeferred): string
   if (typeof value !== 'object' || value === null) {
     return typeof value !== 'string' || /^[\w./:-]+$/.test(value) ? String(value) : `'${value.replaceAll("'", "''")}'`;
   }
-  // A target is written under its type.
-  const { type, ...settings } = value as { type?: string };
+  // A target is written under its type. Its cluster's name stands for its connection.
+  const { type, connection, ...settings } = value as { type?: string; connection?: object };
   const text = `{${settingsText(settings, type ? child(written, type) : written, show).join(', ')}}`;
   return type ? `${type} ${text}` : text;
 }

@@ -6,6 +6,7 @@ import { hasNotifier } from '../../functions/model/channels';
 import type { Config, Rule } from '../../functions/model/config';
 import { watchingRules } from '../../functions/model/matching';
 import { exact } from '../../functions/wording/figures';
+import { accessEntryPlans } from './access-entries';
 import { notifierTopicIds, topicPlans } from './topics';
 
 /** CloudFormation's limit for one stack. */
@@ -42,7 +43,8 @@ export function resourceCount(config: Config, managedPolicies: number): number {
   const nested = new Set(watchingRules(config).map(alarmStackOf)).size;
   // The notifier's function, log, role, policy, schedule and two alarms. A subscription takes a permission.
   const notifier = hasNotifier(config) ? 7 + 2 * notifierTopicIds(config).length : 0;
-  return FIXED_RESOURCES + notifier + clusters + topics + securityGroups + nested + managedPolicies;
+  const optional = notifier + accessEntryPlans(config).length;
+  return FIXED_RESOURCES + optional + clusters + topics + securityGroups + nested + managedPolicies;
 }
 
 export function checkResourceCounts(config: Config, managedPolicies: number): void {

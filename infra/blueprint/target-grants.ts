@@ -14,13 +14,18 @@ import { arn, type Grant, type Places, type Region } from '../../functions/model
 import { kindOf } from '../../functions/targets';
 import type { Grants } from '../../functions/targets/kind';
 import { kafkaResetGrants } from './kafka-grants';
+import { secretGrants } from './secret-grants';
 
 export function targetsOf(rule: Rule): TargetConfig[] {
   return [rule.target, standbyOf(rule)?.target].filter((each) => each !== undefined);
 }
 
 export function targetGrants(use: keyof Grants, target: TargetConfig, places: Places): readonly Grant[] {
-  return kindOf(target).grants(target, places)[use] ?? [];
+  const secret = use === 'read' && target.type === 'kubernetes' ? target.connection.secret : undefined;
+  return [
+    ...(kindOf(target).grants(target, places)[use] ?? []),
+    ...secretGrants(secret ? [secret] : [], places, 'log in to Kubernetes'),
+  ];
 }
 
 /** What the remediator reads, besides, to plan an action or to tell what it would do. */

@@ -24,6 +24,7 @@ import { ruleHash } from '../blueprint/stacks';
 import { channelTopicId, NOTIFIER_TOPIC, notifierTopicIds } from '../blueprint/topics';
 import type { Deferrals } from '../deferrals';
 import type { IWatchedGroup } from '../watched-group';
+import { createAccessEntries } from './access-entries';
 import { showActingRules } from './acting-rules';
 import { alarmStackFor, createAlarm, metricOf } from './alarms';
 import { bundleFolder } from './bundles';
@@ -146,6 +147,7 @@ export class Installation {
       if (kind === 'remediator' || kind === 'notifier')
         for (const policy of policies) policy.node.addDependency(guard.beforeUpdate);
     }
+    createAccessEntries(scope, config, { sampler, remediator, guard }, reveal);
     guard.rules.node.addDependency(...Object.values(functions));
     schedules.node.addDependency(guard.rules);
     this.alarms.node.addDependency(schedules, ...topics.policies);

@@ -9,6 +9,7 @@ import { targetKey } from '../../../functions/targets';
 import { count, exact, plural } from '../../../functions/wording/figures';
 import { listed } from '../../../functions/wording/lists';
 import { printable } from '../../../functions/wording/quoting';
+import { accessEntryPlans } from '../../../infra/blueprint/access-entries';
 import { type Blueprint, functionKinds } from '../../../infra/blueprint/blueprint';
 import { notifierTopicIds } from '../../../infra/blueprint/topics';
 import { paint } from '../../common/terminal/colour';
@@ -65,6 +66,7 @@ export function resourcesOf(config: Config, { alarms, schedules, topics, roles }
       listed(['the remediator', ...(notifier.length > 0 ? ['the notifier'] : []), ...new Set(emails)], RESOURCES_SHOWN),
     ),
     resource('KMS::Key', 1, 'encrypts the topics'),
+    resource('EKS::AccessEntry', accessEntryPlans(config).length, 'for the Roles that "lagwarden rbac" prints'),
     resource('EC2::SecurityGroup', config.vpc?.securityGroups.length === 0 ? 1 : 0, `in ${config.vpc?.id}`),
   ].filter((each) => each.count > 0);
 }

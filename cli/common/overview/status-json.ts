@@ -73,7 +73,7 @@ function detailJson({ topics, partitions }: GroupStatus): object {
       leftover,
     })),
     partitions: partitions.map(({ topic, partition, committed, lag, timeLagSeconds, member }) => {
-      return { topic, partition, committed, lag, timeLagSeconds, host: member?.host ?? null };
+      return { topic, partition, committed, lag, timeLagSeconds, host: member?.host ?? null, pod: member?.pod };
     }),
   };
 }

@@ -112,7 +112,7 @@ function partitionLines({ partitions }: GroupStatus): string[] {
       { title: 'OFFSET', text: ({ committed }) => String(committed ?? '-'), align: 'right' },
       ...flowColumns<(typeof partitions)[number]>((partition) => partition),
       { title: 'STILL SINCE', text: ({ stillSince }) => (stillSince === undefined ? '-' : clock(stillSince)) },
-      { title: 'HOST', text: ({ member }) => member?.host ?? '-' },
+      { title: 'HOST', text: ({ member }) => member?.pod ?? member?.host ?? '-' },
     ],
     partitions,
   );

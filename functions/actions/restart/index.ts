@@ -1,5 +1,9 @@
+import type { PlanOf } from '../../model/plan';
+import { listed } from '../../wording/lists';
+import { placeOf } from '../../wording/members';
 import type { ActionDefinition } from '../definition';
 import { isAskedByHand, triedInIncident } from '../tried';
+import { replacesOnlyStuck, stuckMembers } from './stuck-members';
 
 const OBSTACLES = {
   unproven: {
@@ -14,9 +18,15 @@ const OBSTACLES = {
 
 export const restart: ActionDefinition<'restart'> = {
   doc: 'Replace the tasks, once an incident.',
-  settings: () => ({}),
+  settings: ({ flag, optional }) => ({
+    onlyStuck: optional(
+      flag(),
+      'Whether to evict only the pod, or stop only the ECS task, of a stuck member. With `false` a rollout replaces them all.',
+      'true on Kubernetes, otherwise false',
+    ),
+  }),
   limits: { cooldown: '30m', perDay: 3 },
-  needs: () => ['restart'],
+  needs: (_, rule) => [replacesOnlyStuck(rule) ? 'evict' : 'restart'],
   plan(situation) {
     if (!isAskedByHand(situation) && triedInIncident(situation, 'restart').length > 0) {
       const sentence = 'The consumers were restarted in this incident, and it did not end it.';
@@ -24,8 +34,17 @@ export const restart: ActionDefinition<'restart'> = {
     }
     const obstacle = isAskedByHand(situation) ? undefined : situation.status.restartObstacle;
     if (obstacle) return OBSTACLES[obstacle];
-    const sentence = 'Restart the consumers, and check that offsets move again.';
-    return { plan: { type: 'restart' }, reason: 'replace-tasks', sentence };
+    const stuck = replacesOnlyStuck(situation.rule) ? stuckMembers(situation.status) : [];
+    const plan = { type: 'restart', ...(stuck.length > 0 && { stuck }) } as const;
+    return { plan, reason: 'replace-tasks', sentence: `Restart ${whom(plan)}, and check that offsets move again.` };
   },
-  describe: () => 'restart the consumers',
+  describe: (plan) => `restart ${whom(plan)}`,
 };
+
+/** Only the remediator can tell whether an address is one task's, unless the sampler has named its pod. */
+function whom({ stuck = [] }: PlanOf<'restart'>): string {
+  if (stuck.length === 0) return 'the consumers';
+  const places = [...new Set(stuck.map(placeOf))];
+  const doubt = stuck.every(({ pod }) => pod) ? '' : ' (or all, if the target cannot tell which that is)';
+  return `the ${places.length > 1 ? 'consumers' : 'consumer'} on ${listed(places)}${doubt}`;
+}

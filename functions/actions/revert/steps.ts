@@ -56,6 +56,7 @@ export async function prepareRevert(
   const state = rebalances ? await viewOf(deps.target(ledger.target), lent.tasks) : undefined;
   // Changing a scalable target lifts its count to the minimum.
   if (
+    ledger.target.type === 'ecs' &&
     state?.desired === 0 &&
     override.kind === 'tasks' &&
     lent.tasks?.original.minimum &&

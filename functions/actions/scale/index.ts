@@ -2,7 +2,7 @@
 
 import { SCALING } from '../../diagnosis/thresholds';
 import { MAX_TASKS, type SettingsOf } from '../../model/config';
-import type { Option, Situation } from '../../model/decision';
+import { type Option, type Situation, withGitOps } from '../../model/decision';
 import type { ActionRecord } from '../../model/ledger';
 import { overrideOf, type Requester, type TaskOverride, withClaim } from '../../model/ledger';
 import type { PlanOf } from '../../model/plan';
@@ -117,10 +117,13 @@ function scalingRuledOut(situation: Situation, desired: number): Reason | undefi
   }
   const theirs: Reason = {
     reason: 'count-changed',
-    sentence: 'Someone else has changed the task count, and it is theirs for this incident.',
+    sentence: withGitOps(
+      'Someone else has changed the task count, and it is theirs for this incident.',
+      situation.target,
+    ),
   };
   if (status.incident?.resizedAt || reverts.some(({ finished }) => finished?.reason === 'yielded')) return theirs;
-  if (isUnsampled(situation) && !isAutoScaled(rule.target)) return theirs;
+  if (isUnsampled(situation) && !isAutoScaled(rule.target, situation.target)) return theirs;
   if (reverts.some(({ plan }) => !plan.helped)) {
     return {
       reason: 'scaling-did-not-help',

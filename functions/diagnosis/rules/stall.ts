@@ -1,7 +1,9 @@
 // Why commits stand still. The rules are tried in order, those that clear the consumers' code first.
 
 import { clock, count, duration, plural } from '../../wording/figures';
+import { placeOf } from '../../wording/members';
 import { isHeldBack } from '../condition';
+import { withPod } from '../pods';
 import { isRebalancing, offsetOf, type Row, soleOwner } from '../row';
 import { BASELINE, STALL } from '../thresholds';
 import type { View } from '../view';
@@ -89,7 +91,9 @@ function noConsumers(view: View): Finding | undefined {
   const why = !service
     ? ''
     : service.desired === 0
-      ? ' Someone has set its service to zero tasks.'
+      ? service.autoscaler === 'KEDA'
+        ? ' KEDA keeps its workload at zero.'
+        : ' Someone has set its service to zero tasks.'
       : service.selfScaling
         ? ' Its mapping is enabled.'
         : ` Its service runs ${service.running} of ${plural(service.desired, 'task')}.`;
@@ -149,7 +153,7 @@ function hung(view: View): Finding {
   if (owner && !sole) {
     return {
       diagnosis: 'stuck-member',
-      summary: `Member ${owner.id} on ${owner.host} has ${committed(view)} nothing since ${since(owned)}. It holds ${naming(owned)}; other members are ${view.share ? 'at work' : 'committing'}.`,
+      summary: `Member ${owner.id} on ${placeOf(withPod(owner, view.service))} has ${committed(view)} nothing since ${since(owned)}. It holds ${naming(owned)}; other members are ${view.share ? 'at work' : 'committing'}.`,
       serious: true,
       rows: still,
     };

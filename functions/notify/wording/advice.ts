@@ -5,6 +5,7 @@ import type { Diagnosis } from '../../model/config';
 import type { GroupStatus } from '../../model/status';
 import { clock, duration } from '../../wording/figures';
 import { listed } from '../../wording/lists';
+import { placeOf } from '../../wording/members';
 import type { PageStep } from '../page';
 import type { Commands } from './commands';
 import { shareGroupAdvice } from './share-group-advice';
@@ -31,7 +32,7 @@ export function adviceFor(status: GroupStatus, commands: Commands): PageStep[] {
 function steps(diagnosis: Diagnosis, status: GroupStatus, commands: Commands): PageStep[] {
   const [first] = status.partitions;
   const partition = first ? `${first.topic} partition ${first.partition}` : 'the partition';
-  const host = first?.member ? ` on ${first.member.host}` : '';
+  const host = first?.member ? ` on ${placeOf(first.member)}` : '';
   const since = clock(first?.stillSince ?? status.incident?.beganAt ?? status.since);
   const own = status.type === 'share' ? shareGroupAdvice(diagnosis, status, partition, since) : undefined;
   if (own) return say(...own);
@@ -134,6 +135,9 @@ function withoutConsumers({ service }: GroupStatus, commands: Commands): PageSte
         ? 'Read why the tasks stopped, and roll back the last release if they crash on start.'
         : 'The tasks run but have not joined the group. Read their logs for connection and login errors.',
     );
+  }
+  if (service?.autoscaler === 'KEDA') {
+    return say('KEDA has started no pod. Look at whether its ScaledObject is paused, and at its triggers.');
   }
   const stopped = 'Someone set the service to zero tasks. Start it again, unless that was meant.';
   return [...say(service ? stopped : 'Start the consumers.'), ifRetired(commands)];

@@ -14,6 +14,7 @@ import {
 } from '../../reports/sentences';
 import { clock, count, duration, moment, plural, rate } from '../../wording/figures';
 import { listed } from '../../wording/lists';
+import { placeOf } from '../../wording/members';
 import { describeRanges } from '../../wording/ranges';
 import type { GroupView, Notification } from '../group-view';
 import type { Draft, PageStep } from '../page';
@@ -164,7 +165,7 @@ function partitionLine(status: PartitionStatus): string {
     `${count(lag)} behind`,
     stillSince !== undefined && committed !== null && `at offset ${committed} since ${clock(stillSince)}`,
     flow(input, output),
-    member && `on ${member.host}`,
+    member && `on ${placeOf(member)}`,
   ];
   return `${topic} partition ${partition}: ${facts.filter(Boolean).join(', ')}.`;
 }

@@ -1,5 +1,6 @@
 // Stopping a target until Kafka shows its group empty, and starting it again whatever happened in between.
 
+import { withGitOps } from '../../model/decision';
 import { Refusal, reasonFor } from '../../model/refusal';
 import { NO_OFFSETS_TO_MOVE } from '../../model/share-groups';
 import type { Group, Snapshot } from '../../model/snapshot';
@@ -89,7 +90,9 @@ export async function whenDrained(run: Run, then: (drained: Drained) => Promise<
 
 export function requireStopped(run: Run, state: TargetState): void {
   requireNoDeployment(state);
-  if (!isSet(state, run.saved('change').to)) throw changedByOthers();
+  if (isSet(state, run.saved('change').to)) return;
+  if (!state.gitOps) throw changedByOthers();
+  throw new Refusal('gitops-reverted', withGitOps('The target was started again in mid-action.', state));
 }
 
 export function commitsOf(group: Group | undefined): string {

@@ -3,6 +3,7 @@
 import type { OffsetRange } from '../../model/snapshot';
 import type { IncidentRecord, TimelinePoint } from '../../store/incident-record';
 import { clock, count, date, duration, exact, moment, plural, rate } from '../../wording/figures';
+import { placeOf } from '../../wording/members';
 import { recordsIn } from '../../wording/ranges';
 import type { Tone } from '../overview';
 import type { Happening, PostMortem } from '../post-mortem';
@@ -158,7 +159,7 @@ function partitions({ worst }: IncidentRecord): Markup | false {
             <td><i class="${stillSince !== undefined && 'still'}" style="width:${percent(Number(lag) / most)}"></i></td>
             <td>${count(lag)}</td>
             <td>${committed === null ? 'none' : String(committed)}</td>
-            <td title="${member?.id}">${member?.host ?? 'nobody'}</td>
+            <td title="${member?.id}">${member ? placeOf(member) : 'nobody'}</td>
           </tr>`,
         )}</tbody>
       </table>

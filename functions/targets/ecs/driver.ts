@@ -11,9 +11,18 @@ import { type ECSClient, type Service as EcsService, UpdateServiceCommand } from
 import type { TargetOf } from '../../model/config';
 import { Refusal } from '../../model/refusal';
 import { settingsToApply } from '../managed-target';
-import { type Change, isEmpty, type Settings, type TargetDriver, type TargetState, type WriteOutcome } from '../target';
+import {
+  type Change,
+  isEmpty,
+  type Settings,
+  type TargetDriver,
+  type TargetState,
+  type Task,
+  type WriteOutcome,
+} from '../target';
 import { limitsOf } from './limits';
 import { describeServices, primaryDeployment, serviceState, shortName } from './state';
+import { stopTasks, tasksAt } from './tasks';
 
 const DESIRED_COUNT = { ServiceNamespace: 'ecs', ScalableDimension: 'ecs:service:DesiredCount' } as const;
 const SUSPENDED: Settings = { minimum: 0, scaleInSuspended: true, scaleOutSuspended: true, scheduleSuspended: true };
@@ -74,12 +83,21 @@ export class EcsDriver implements TargetDriver {
     return this.update({ forceNewDeployment: true });
   }
 
+  tasksToEvict(hosts: readonly string[]): Promise<Task[] | undefined> {
+    return tasksAt(this.ecs, this.config, hosts);
+  }
+
+  async evict(tasks: readonly Task[]): Promise<WriteOutcome> {
+    await stopTasks(this.ecs, this.config, tasks);
+    return 'done';
+  }
+
   /** Lowering a minimum stops no task, and a service with no scale-in policy would keep ours for ever. */
   private async followMinimumDown(
-    ourCounts: readonly (number | undefined)[],
-    tasks: number | undefined,
+    ourCounts: readonly Settings['minimum'][],
+    tasks: Settings['minimum'],
   ): Promise<void> {
-    if (tasks === undefined || !ourCounts.some((count) => count !== undefined && count > tasks)) return;
+    if (typeof tasks !== 'number' || !ourCounts.some((count) => (count ?? 0) > tasks)) return;
     const { desiredCount = 0 } = await this.describeService();
     if (desiredCount > tasks && ourCounts.includes(desiredCount)) await this.update({ desiredCount: tasks });
   }
@@ -139,7 +157,7 @@ export class EcsDriver implements TargetDriver {
         ...DESIRED_COUNT,
         ResourceId: this.resourceId,
         // Someone may have lowered the maximum below the minimum that we are putting back.
-        ...(minimum !== undefined && { MinCapacity: Math.min(minimum, state.maxTasks ?? minimum) }),
+        ...(typeof minimum === 'number' && { MinCapacity: Math.min(minimum, state.maxTasks ?? minimum) }),
         ...(!isEmpty(suspensions) && {
           SuspendedState: {
             DynamicScalingInSuspended: wanted.scaleInSuspended,

@@ -4,6 +4,7 @@ import type { TargetKind } from '../kind';
 
 export const ecs: TargetKind<TargetOf<'ecs'>> = {
   doc: 'An ECS service.',
+  evicts: true,
   settings: ({ id, flag, required, setting, optional }) => ({
     cluster: required(id.ecsName, "The ECS cluster's name."),
     service: required(id.ecsName, "The ECS service's name."),
@@ -34,6 +35,21 @@ export const ecs: TargetKind<TargetOf<'ecs'>> = {
         actions: ['ecs:UpdateService'],
         resources: [arn(places, 'ecs', policyName(`service/${cluster}/${service}`))],
         reason: 'resize, restart, stop and start these services',
+      },
+    ],
+    evict: [
+      {
+        actions: ['ecs:ListTasks'],
+        resources: ['*'],
+        conditions: { ArnEquals: { 'ecs:cluster': arn(places, 'ecs', policyName(`cluster/${cluster}`)) } },
+        reason: "list a service's tasks (restart.onlyStuck)",
+        wildcard: 'This action names no service. The condition limits it to one cluster.',
+      },
+      {
+        actions: ['ecs:DescribeTasks', 'ecs:StopTask'],
+        resources: [arn(places, 'ecs', policyName(`task/${cluster}/*`))],
+        reason: 'find a stuck task and stop it (restart.onlyStuck)',
+        wildcard: "A task's ARN names its cluster and not its service, so this covers every task of the cluster.",
       },
     ],
     scaling: [

@@ -16,7 +16,8 @@ type Limits = Pick<TargetState, 'cannot' | 'drainMs' | 'discoverable'>;
 /** `name` is the service as a sentence's subject. */
 export function limitsOf(name: string, config: EcsConfig, service: EcsService, autoScaled: boolean): Limits {
   const failed = whyFailed(name, service);
-  if (failed) return { cannot: { run: failed, scale: failed, restart: failed, stop: failed, start: failed } };
+  if (failed)
+    return { cannot: { run: failed, scale: failed, restart: failed, evict: failed, stop: failed, start: failed } };
   const count = whyNoCount(name, config, service, autoScaled);
   const stop = count ?? (config.stopBehindLoadBalancer ? undefined : whyNoStop(name, service));
   const listed = [service, ...(service.taskSets ?? [])].some(({ serviceRegistries }) => serviceRegistries?.length);
