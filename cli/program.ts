@@ -8,6 +8,7 @@ import { historyCommand } from './commands/history/command';
 import { initCommand } from './commands/init/command';
 import { pauseCommand } from './commands/pause/command';
 import { rbacCommand } from './commands/rbac/command';
+import { redriveCommand } from './commands/redrive/command';
 import { remediateCommand } from './commands/remediate/command';
 import { replayCommand } from './commands/replay/command';
 import { reportCommand } from './commands/report/command';
@@ -37,6 +38,7 @@ function commands(): Command[] {
     historyCommand(),
     remediateCommand(),
     undoCommand(),
+    redriveCommand(),
     pauseCommand(),
     resumeCommand(),
     silenceCommand(),

@@ -32,11 +32,11 @@ const STAND_INS: readonly (readonly [RegExp, (mark: string) => string])[] = [
   [/\.kubernetes\.(.*\.)?(eks|namespace|deployment|statefulSet|autoscaler)$/, (mark) => mark.padEnd(48, 'x')],
   [/^\.kubernetes\..*\.server$/, (mark) => `https://${mark}.invalid`],
   [/\.certificateAuthority$/, () => '-----BEGIN CERTIFICATE-----'],
-  [/\.(uuid|parameter|dropTolerant|reorderTolerant|topics)$/, (mark) => mark.padEnd(48, 'x')],
+  [/\.(uuid|parameter|dropTolerant|reorderTolerant|topics(\..+)?)$/, (mark) => mark.padEnd(48, 'x')],
   [/\.(workload|value|scope|extensions\..*)$/, (mark) => mark],
   [/\.(tokenEndpoint|runbook)$/, (mark) => `https://${mark}.invalid`],
   [/\.emails$/, (mark) => `${mark}@example.invalid`],
-  [/\.(maxTasks|tasks|perDay|maxConcurrentActions)$/, () => '1'],
+  [/\.(maxTasks|maxRecords|tasks|perDay|maxConcurrentActions)$/, () => '1'],
   [/\.(cooldown|drainWithin|whenOlderThan|keep|commitEvery|for|settle)$/, () => '1m'],
 ];
 

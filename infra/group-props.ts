@@ -219,6 +219,12 @@ export interface ActionsProps {
   readonly degrade?: ParameterProps;
 
   /**
+   * Copy a bad record to a dead-letter topic, and move the group past it.
+   * @default - never done
+   */
+  readonly deadLetter?: DeadLetterProps;
+
+  /**
    * Drop the backlog of topics that tolerate it.
    * @default - never done
    */
@@ -228,15 +234,15 @@ export interface ActionsProps {
 export interface LimitProps {
   /**
    * The least time between two of these on one target.
-   * @default - half the window for scale, 30m for restart, 15m for boost, 1h for catchUp, 15m for degrade, the window
-   * for skip
+   * @default - half the window for scale, 30m for restart, 15m for boost, 1h for catchUp, 15m for degrade, 30m for
+   * deadLetter, the window for skip
    */
   readonly cooldown?: Duration;
 
   /**
    * The most of these on one target in 24 hours.
-   * @default - 12, or 48 with early for scale, 3 for restart, 6 for boost, 2 for catchUp, 6 for degrade, 4 for
-   * skip
+   * @default - 12, or 48 with early for scale, 3 for restart, 6 for boost, 2 for catchUp, 6 for degrade, 3 for
+   * deadLetter, 4 for skip
    */
   readonly perDay?: number;
 }
@@ -300,6 +306,17 @@ export interface StandbyProps {
    * @default 1
    */
   readonly tasks?: number;
+}
+
+export interface DeadLetterProps extends LimitProps {
+  /** Each topic's dead-letter topic, by exact names, as in `{ orders: 'orders.dlq' }`. Lagwarden creates none. */
+  readonly topics: Readonly<Record<string, string>>;
+
+  /**
+   * The most records that are moved in one incident, or by one command.
+   * @default 500
+   */
+  readonly maxRecords?: number;
 }
 
 export interface SkipProps extends LimitProps {

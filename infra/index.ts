@@ -3,6 +3,7 @@ export type {
   ActionsProps,
   CatchUpProps,
   CeilingProps,
+  DeadLetterProps,
   GroupProps,
   LimitProps,
   ParameterProps,

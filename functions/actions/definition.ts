@@ -50,8 +50,8 @@ export type Write =
   | { readonly kind: 'tasks'; readonly target: TargetConfig }
   | { readonly kind: 'scaling' | 'evict'; readonly target: TargetConfig }
   | { readonly kind: 'parameter'; readonly name: string }
-  /** `name` is a glob if the rule's `match` is one. */
-  | { readonly kind: 'group' | 'topic'; readonly cluster: string; readonly name: string };
+  /** Offsets, or with `records` what a topic holds. `name` is a glob if the rule's `match` is one. */
+  | { readonly kind: 'group' | 'topic' | 'records'; readonly cluster: string; readonly name: string };
 
 export function resizing(target: TargetConfig): Write[] {
   return [{ kind: 'tasks', target }, ...(isAutoScaled(target) ? [{ kind: 'scaling', target } as const] : [])];

@@ -2,6 +2,7 @@ import { ACTION_TYPES, type ActionType, type Rule } from '../model/config';
 import type { Ability } from '../model/decision';
 import type { ReasonCode } from '../model/reasons';
 import { catchUp } from './catch-up';
+import { deadLetter } from './dead-letter';
 import type { ActionDefinition } from './definition';
 import { boost, degrade } from './parameter';
 import { restart } from './restart';
@@ -14,6 +15,7 @@ const ACTIONS: { readonly [Type in ActionType]: ActionDefinition<Type> } = {
   boost,
   catchUp,
   degrade,
+  deadLetter,
   skip,
 };
 
@@ -30,11 +32,16 @@ export function definitionOf(type: ActionType): AnyAction {
 /** The actions that stop a group to move its offsets, the harshest first. */
 export const MOVING_OFFSETS = ACTION_TYPES.filter((type) => ACTIONS[type].tolerant).reverse();
 
+/** Those of them that take whole topics, and those that take one partition. */
+export const MOVING_TOPICS = MOVING_OFFSETS.filter((type) => definitionOf(type).printed?.includes('topics'));
+export const MOVING_A_PARTITION = MOVING_OFFSETS.filter((type) => !MOVING_TOPICS.includes(type));
+
 export function needsOf(rule: Rule, type: ActionType): readonly Ability[] {
   return rule.actions[type] ? definitionOf(type).needs(rule.actions[type], rule) : [];
 }
 
 /** The topics whose offsets the rule lets this action move. */
 export function tolerantTopics({ actions }: Rule, type: ActionType): readonly string[] {
-  return Reflect.get(actions[type] ?? {}, definitionOf(type).tolerant?.key ?? '') ?? [];
+  const topics = Reflect.get(actions[type] ?? {}, definitionOf(type).tolerant?.key ?? '') ?? [];
+  return Array.isArray(topics) ? topics : Object.keys(topics);
 }

@@ -1,6 +1,7 @@
 import type { Plan, PlanOf } from '../model/plan';
 import type { Action } from '../remediation/runner/run';
 import { catchUpSteps } from './catch-up/steps';
+import { deadLetterSteps } from './dead-letter/steps';
 import { parameterSteps } from './parameter/steps';
 import { restartSteps } from './restart/steps';
 import { revertSteps } from './revert/steps';
@@ -17,6 +18,7 @@ const STEPS: { readonly [Type in Forward['type']]: Action<PlanOf<Type>> } = {
   boost: parameterSteps,
   catchUp: catchUpSteps,
   degrade: parameterSteps,
+  deadLetter: deadLetterSteps,
   skip: skipSteps,
   undo: undoSteps,
 };

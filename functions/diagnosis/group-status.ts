@@ -6,6 +6,7 @@ import type { Ledger } from '../model/ledger';
 import type { Group, Service } from '../model/snapshot';
 import type { GroupStatus, PartitionStatus, TopicStatus } from '../model/status';
 import { assignmentOf } from './assignment';
+import { badRecordIn } from './bad-record';
 import { disruptionRiskOf } from './disruption-risk';
 import { describeHabits } from './habits/description';
 import { mayBeDelayed } from './habits/suspected-delay';
@@ -110,6 +111,7 @@ export function fullStatus(identity: Identity, history: GroupHistory, view: View
     lateSeconds: verdict.incident && Math.max(0, Math.round(lateMs / 1000)),
     otherCauses: others.length > 0 ? others.map(({ diagnosis }) => diagnosis) : undefined,
     restartObstacle: finding && STALLS.includes(finding.diagnosis) ? restartObstacle(view, finding) : undefined,
+    badRecord: badRecordIn(view, verdict.cause ?? verdict.diagnosis),
     mayBeDelayed: mayBeDelayed(view) || undefined,
     assignment,
     peakInput:

@@ -86,7 +86,7 @@ export function wasSkipped(view: View, group: string, incident: OpenIncident, le
     present.memberlessCommits >= BASELINE.memberlessCommits
   )
     return false;
-  if (ours.some(({ plan }) => plan.type === enablingAction('standby'))) return false;
+  if (ours.some(({ plan }) => plan.type === enablingAction('standby') || 'into' in plan)) return false;
   return rows.some(
     (row) =>
       hasMoved(row) &&

@@ -102,6 +102,14 @@ export const LOOP = {
   quietLifetimes: 2, // A loop has ended when nobody has been replaced for so long, and a window more.
 } as const;
 
+/** Moving a bad record to a dead-letter topic. */
+export const DEAD_LETTER = {
+  stops: 4, // Each is an outage of the whole service. With 500 records allowed, they reach 1, 8, 63 and 500.
+  keptMs: 3 * DAY, // A copy must outlast a weekend, so that a fix can ship.
+  bytes: 32 * 2 ** 20, // Of the records of one stop, which the remediator holds in memory.
+  watchedPartitions: 100, // Enough to tell that the others still move, and few enough to store.
+} as const;
+
 /** The evidence for `scale.early`. */
 export const SURGE = {
   ageRatio: 2, // To the usual age of what a commit leaves unread.

@@ -10,6 +10,7 @@ import { alarmName, RULE_ALARMS } from '../model/names';
 import type { Table } from '../store/table';
 import { plural } from '../wording/figures';
 import { listed } from '../wording/lists';
+import { checkDeadLetterTopics } from './dead-letter-checks';
 import { attempt, type DoctorFinding, EXAMINATION_MS, examine, failed, isDenial, ok, warning } from './finding';
 import { checkClusters } from './kafka-checks';
 import { checkKubernetes } from './kubernetes-checks';
@@ -28,6 +29,7 @@ export function examineRemediator(reach: Reach): Promise<{ findings: DoctorFindi
     ...checkTopics(reach.sns, deployment, deadline),
     ...checkClusters(deployment.config, 'remediator', deadline),
     ...checkKubernetes(deployment.config, 'remediator', deadline),
+    ...checkDeadLetterTopics(deployment.config, deadline),
     ...checkTargets(deployment.config, reach, deadline),
   ]);
 }

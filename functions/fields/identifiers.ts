@@ -1,8 +1,9 @@
 // The names of things outside Lagwarden, each checked as far as its owner's documentation allows.
 
 import { parseBroker } from './brokers';
+import { show } from './problems';
 import { ParseError } from './quantities';
-import { type Field, listOf, oneOrList, scalar } from './readers';
+import { type Field, keyed, listOf, oneOrList, scalar } from './readers';
 
 /** Every glob is tried on every group in every round. */
 const MAX_GLOB = 255;
@@ -75,6 +76,16 @@ const topic = text('Write the exact name of each topic.', (typed) => {
 export function topics(atLeast: number): Field<string[]> {
   return listOf(topic, 'List the topics by their exact names, as in [clicks].', atLeast);
 }
+
+const DEAD_LETTER_FIX = 'Give each topic its dead-letter topic, by exact names, as in { orders: orders.dlq }.';
+
+/** A copy that lands on a topic of the same list would be read, and moved, again. */
+export const deadLetterTopics = keyed(topic, topic, DEAD_LETTER_FIX).superRefine((topics, context) => {
+  for (const [name, into] of Object.entries(topics).filter(([, each]) => Object.hasOwn(topics, each))) {
+    const message = `is ${show(into)}, which the group reads. Name a topic of its own, such as ${name}.dlq.`;
+    context.addIssue({ code: 'custom', input: into, path: [name], message });
+  }
+});
 
 export const ecsName = text('Write its name, such as billing.', (typed) => {
   if (typed.startsWith('arn:')) throw new ParseError('is an ARN');

@@ -204,3 +204,17 @@ export function named<T>(item: Field<T>, fix: string): Field<Record<string, T>> 
   };
   return z.preprocess(checkNames, z.record(z.string(), item, { error: (issue) => wrong(issue.input, fix) }));
 }
+
+/** A mapping, not empty, whose keys are the names of things outside Lagwarden. */
+export function keyed<T>(key: Field<string>, item: Field<T>, fix: string): Field<Record<string, T>> {
+  const checkKeys = (value: unknown, context: z.core.$RefinementCtx): unknown => {
+    if (!isMapping(value)) return value;
+    const names = Object.keys(value);
+    limit(names.length, MAX_ENTRIES, context);
+    const messages = names.flatMap((name) => key.safeParse(name).error?.issues.map(({ message }) => message) ?? []);
+    for (const message of names.length > 0 ? messages.map((each) => `has a key that ${each}`) : [`is empty. ${fix}`])
+      context.issues.push({ code: 'custom', input: value, message });
+    return value;
+  };
+  return z.preprocess(checkKeys, z.record(z.string(), item, { error: (issue) => wrong(issue.input, fix) }));
+}

@@ -1,4 +1,4 @@
-// The only write: one OffsetCommit from outside the group. Unlike kafkajs's setOffsets, it never joins the group.
+// The only write to a group: one OffsetCommit from outside the group. Unlike kafkajs's setOffsets, it never joins the group.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Commit, MAX_OFFSET } from '../model/snapshot';

@@ -32,7 +32,7 @@ export interface Resources {
 }
 
 /** The bits of Kafka's authorized operations (KIP-430), and the value that stands for "not computed". */
-const BITS = { Read: 1 << 3, Describe: 1 << 8 };
+const BITS = { Read: 1 << 3, Write: 1 << 4, Describe: 1 << 8 };
 const NOT_TOLD = -(2 ** 31);
 
 export async function inspectCluster(connection: Connection, deadline: number, of: Resources): Promise<Inspection> {
@@ -111,9 +111,14 @@ function describeAndRead(
 function told(
   resource: Permission['resource'],
   name: string,
-  operation: keyof typeof BITS,
+  operation: 'Describe' | 'Read',
   operations?: number,
 ): Permission[] {
-  if (operations === undefined || operations === NOT_TOLD) return [];
-  return [{ resource, name, operation, allowed: (operations & BITS[operation]) !== 0 }];
+  const allowed = isAllowed(operation, operations);
+  return allowed === undefined ? [] : [{ resource, name, operation, allowed }];
+}
+
+/** Undefined where the broker does not tell. */
+export function isAllowed(operation: keyof typeof BITS, operations?: number): boolean | undefined {
+  return operations === undefined || operations === NOT_TOLD ? undefined : (operations & BITS[operation]) !== 0;
 }

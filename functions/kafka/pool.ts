@@ -6,6 +6,7 @@ import { Brokers } from './brokers';
 import type { KafkaCluster } from './cluster';
 import { clusterOver } from './connect';
 import type { Connection } from './connection';
+import { type Logs, logsOver } from './records/logs';
 
 /** A use waits this long for another to finish before it makes connections of its own. */
 const LONGEST_WAIT_MS = 2_000;
@@ -31,7 +32,7 @@ export class KafkaPool {
   ) {}
 
   /** In its snapshots a named group is absent only if its coordinator says so. Otherwise it is there, or has an error. */
-  readonly use = async <T>(cluster: ClusterConfig, work: (kafka: KafkaCluster) => Promise<T>): Promise<T> => {
+  readonly use = async <T>(cluster: ClusterConfig, work: (kafka: KafkaCluster & Logs) => Promise<T>): Promise<T> => {
     const sets = await this.setsOf(cluster);
     const deadline = Date.now() + this.useMs;
     const brokers = await this.take(sets, deadline);
@@ -40,6 +41,7 @@ export class KafkaPool {
     try {
       return await work({
         ...kafka,
+        ...logsOver(brokers),
         // A cluster that is being acted on has had groups, whatever it says of its offsets topic.
         snapshot: (selection) =>
           kafka.snapshot({ ...selection, seen: [...selection.named, ...(selection.seen ?? [])] }),

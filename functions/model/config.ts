@@ -164,7 +164,7 @@ export interface Timeouts {
   readonly holdMs: number;
 }
 
-export const ACTION_TYPES = ['scale', 'restart', 'boost', 'catchUp', 'degrade', 'skip'] as const;
+export const ACTION_TYPES = ['scale', 'restart', 'boost', 'catchUp', 'degrade', 'deadLetter', 'skip'] as const;
 export type ActionType = (typeof ACTION_TYPES)[number];
 
 /** ECS's quota of tasks in one service. */
@@ -202,6 +202,11 @@ export interface Actions {
     readonly standby: Standby;
   };
   readonly degrade?: ParameterAction;
+  readonly deadLetter?: ActionLimits & {
+    /** Each topic's dead-letter topic, by exact name. */
+    readonly topics: Readonly<Record<string, string>>;
+    readonly maxRecords: number;
+  };
   readonly skip?: ActionLimits & {
     /** Exact topic names. */
     readonly dropTolerant: readonly string[];

@@ -2,6 +2,7 @@
 
 import type { ActionType, Rule } from './config';
 import type { Ledger, Pause, Requester } from './ledger';
+import type { Place } from './offsets';
 import type { Plan } from './plan';
 import { hasTrait, type Reason } from './reasons';
 import type { Service } from './snapshot';
@@ -27,6 +28,9 @@ export type Option = Reason & { readonly plan?: Plan };
 export interface ManualRequest {
   readonly action?: ActionType;
   readonly tasks?: number;
+  readonly partition?: Place;
+  /** The offset of a bad record on that partition. */
+  readonly through?: bigint;
   readonly approval?: Approval;
   readonly execute: boolean;
 }

@@ -20,6 +20,10 @@ export interface ManualInvoke extends GroupInvoke {
   /** Without it the policy chooses. */
   readonly action?: ActionType;
   readonly tasks?: number;
+  /** As in `orders:7`. */
+  readonly partition?: string;
+  /** The offset of the bad record on that partition, as a number or a decimal string. */
+  readonly through?: number | string;
   /** What a page showed. `before` is an ISO 8601 time. */
   readonly approval?: { readonly incident?: string; readonly topics?: readonly string[]; readonly before?: string };
 }

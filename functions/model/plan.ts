@@ -28,12 +28,29 @@ export type Plan =
       /** Records stamped at this time or later are kept, as nobody has approved dropping them. */
       readonly before?: number;
     }
+  /** Copies records from the commit on to the topic `into`, and moves past them. Offsets are decimal strings. */
+  | {
+      readonly type: 'deadLetter';
+      readonly topic: string;
+      readonly partition: number;
+      readonly into: string;
+      /** The bad record, if a person named it. */
+      readonly through?: string;
+      /** Otherwise the commit that stands still. */
+      readonly stuckAt?: string;
+    }
   /** Restores the ranges that the skip with this id dropped. */
   | { readonly type: 'undo'; readonly action: string }
   /** The group no longer needs an override. For tasks, `tasks` is what it still needs: the original count ends its claim. */
   | { readonly type: 'return'; readonly loan: OverrideKind; readonly tasks?: number; readonly helped: boolean };
 
 export type PlanOf<Type extends Plan['type']> = Plan & { readonly type: Type };
+
+/** The topics whose offsets it moves. */
+export function topicsIn(plan: Plan | undefined): readonly string[] {
+  if (plan && 'topic' in plan) return [plan.topic];
+  return plan && 'topics' in plan ? plan.topics : [];
+}
 
 /** The action whose permissions a plan or an override needs. */
 export function enablingAction(use: Plan['type'] | OverrideKind): ActionType | undefined {

@@ -1,7 +1,7 @@
 // What judgement concludes. Times are epoch milliseconds, rates are records a second, and null is unknown.
 
 import type { Diagnosis } from './config';
-import type { GroupType, OffsetRange, PlacedMember, Service } from './snapshot';
+import type { Commit, GroupType, OffsetRange, PlacedMember, Service } from './snapshot';
 
 /** 0 fine, 1 incident, 2 data at risk. */
 export type Severity = 0 | 1 | 2;
@@ -94,6 +94,8 @@ export interface GroupStatus {
   readonly otherCauses?: readonly Diagnosis[];
   /** The stuck partitions are not known to have been committed more often than now, or the tasks need more time. */
   readonly restartObstacle?: 'unproven' | 'just-started';
+  /** The one partition that stands still while others are committed, where its consumers block or crash. */
+  readonly badRecord?: Commit & { readonly since: number };
   /** Records are read at one age, as behind a deliberate delay that has not been learned yet. */
   readonly mayBeDelayed?: boolean;
   /** Absent where each topic is dealt out alone to all the members. */

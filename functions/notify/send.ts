@@ -6,7 +6,7 @@ import type { Channel } from '../model/config';
 import type { Deployment } from '../model/deployment';
 import { updateChannelQueue } from '../store/channel-queue';
 import type { Table } from '../store/table';
-import { format } from './formats';
+import { messagesOf } from './formats';
 import type { Page } from './page';
 import type { Publish } from './publisher';
 
@@ -51,7 +51,8 @@ export async function publishPage(
   page: Page,
 ): Promise<void> {
   const settings = deployment.config.channels[channel] as Channel;
-  await publish(deployment.channelTopicArns[channel] ?? '', format(page, settings.format));
+  for (const message of messagesOf(page, settings.format))
+    await publish(deployment.channelTopicArns[channel] ?? '', message);
 }
 
 export function tellNotifier(deployment: Deployment, publish: Publish, message: NotifierMessage): Promise<void> {

@@ -5,7 +5,7 @@ import { isAskedByHand, triedInIncident } from '../actions/tried';
 import type { ActionType, SettingsOf } from '../model/config';
 import { type Decision, lacking, type Option, type PassedOver, type Situation } from '../model/decision';
 import { isDone } from '../model/ledger';
-import type { Plan } from '../model/plan';
+import { type Plan, topicsIn } from '../model/plan';
 import { hasTrait, isPermanent, type Reason } from '../model/reasons';
 import { causeOf } from '../model/status';
 import * as guards from './guards';
@@ -136,10 +136,7 @@ function decideRequest(situation: Situation, action: ActionType): Decision {
 function superseded(situation: Situation, approved: Plan): Reason | undefined {
   if (isAskedByHand(situation)) return undefined;
   const { plan, reason, sentence } = decide({ ...situation, request: undefined, alarm: true });
-  const topics = plan && 'topics' in plan ? plan.topics : [];
-  const same =
-    plan?.type === approved.type &&
-    ('topics' in approved ? approved.topics : []).every((topic) => topics.includes(topic));
+  const same = plan?.type === approved.type && topicsIn(approved).every((topic) => topicsIn(plan).includes(topic));
   if (same || reason === 'measuring') return undefined;
   return { reason: 'plan-outdated', sentence: `That is no longer the plan. ${sentence}` };
 }

@@ -9,10 +9,11 @@ export const PLAYBOOK: Readonly<Partial<Record<Diagnosis, readonly ActionType[]>
   'partition-limit': ['boost', 'catchUp', 'degrade', 'skip'],
   'hot-partition': ['boost', 'degrade', 'skip'],
   slowed: ['degrade', 'skip'],
-  'stuck-partition': ['restart'],
+  'stuck-partition': ['restart', 'deadLetter'],
   'stuck-member': ['restart'],
   stalled: ['restart'],
   'rebalance-loop': ['restart'],
+  'crash-loop': ['deadLetter'],
   'catching-up': ['skip'],
 };
 

@@ -2,6 +2,7 @@
 
 import type { Parameters } from '../aws/parameters';
 import type { KafkaCluster } from '../kafka/cluster';
+import type { Logs } from '../kafka/records/logs';
 import type { ClusterConfig, TargetConfig } from '../model/config';
 import type { Table } from '../store/table';
 import type { ManagedTarget } from '../targets/managed-target';
@@ -11,7 +12,7 @@ export interface Dependencies {
   readonly parameters: Parameters;
   target(config: TargetConfig): ManagedTarget;
   /** Connects for this use alone, with a short deadline, so that a broker that hangs cannot hold up a restore. */
-  kafka<T>(cluster: ClusterConfig, use: (kafka: KafkaCluster) => Promise<T>): Promise<T>;
+  kafka<T>(cluster: ClusterConfig, use: (kafka: KafkaCluster & Logs) => Promise<T>): Promise<T>;
   /** When this invocation is ended, whatever it is doing. */
   readonly deadline: number;
   now(): number;

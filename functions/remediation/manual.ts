@@ -53,13 +53,20 @@ async function consider(
   request: GroupRequest,
   requestedBy: string,
 ): Promise<Considered> {
-  const { cluster, group, action, tasks, undo, execute = false } = request;
+  const { cluster, group, action, tasks, partition, through, undo, execute = false } = request;
   const status = state.statusOf(request);
   if (!status) return refuse('unknown-group', `The sampler has not seen ${group}, so nothing is known about it.`);
   if (undo === undefined) {
     const before = request.approval?.before === undefined ? undefined : Date.parse(request.approval.before);
     const approval = request.approval && { ...request.approval, before };
-    const situation = await state.situationOf(status, rule, false, { action, tasks, approval, execute });
+    const situation = await state.situationOf(status, rule, false, {
+      action,
+      tasks,
+      partition,
+      through,
+      approval,
+      execute,
+    });
     const dispatched = await decideAndStart(deps, state, situation, requestedBy);
     return { ...dispatched, order: orderFor(situation, dispatched.decision, requestedBy) };
   }

@@ -1,12 +1,14 @@
 // Reads what the remediator was invoked with. Every complaint names the key, the value and the fix.
 
 import * as z from 'zod';
-import { MOVING_OFFSETS } from '../actions';
+import { MOVING_A_PARTITION, MOVING_TOPICS } from '../actions';
 import { problemsOf } from '../config/parse';
+import { OFFSET_FIX, PARTITION_FIX, parseOffset, parsePartition } from '../fields/partitions';
 import { alternatives, keyName, type Problem, show } from '../fields/problems';
 import { ParseError } from '../fields/quantities';
 import { choice, count, type Field, flag, listOf, mapping, scalar, sequence } from '../fields/readers';
 import { ACTION_TYPES, type Config, MAX_TASKS } from '../model/config';
+import type { ManualRequest } from '../model/decision';
 import type { ManualInvoke, RestoreInvoke, UndoInvoke } from '../model/payloads';
 
 const MAX_TEXT = 1000;
@@ -22,7 +24,9 @@ export class InvalidPayload extends Error {
   }
 }
 
-export type GroupRequest = ManualInvoke & Partial<UndoInvoke> & { readonly cluster: string };
+export type GroupRequest = Omit<ManualInvoke, 'partition' | 'through'> &
+  Pick<ManualRequest, 'partition' | 'through'> &
+  Partial<UndoInvoke> & { readonly cluster: string };
 
 const requestedBy = text('Write who is asking.').optional();
 
@@ -32,6 +36,8 @@ const groupInvoke = mapping(
     group: text('Write the id of a consumer group.'),
     action: choice(ACTION_TYPES).optional(),
     tasks: count(1, MAX_TASKS).optional(),
+    partition: scalar(PARTITION_FIX, {}, parsePartition).optional(),
+    through: scalar(OFFSET_FIX, {}, parseOffset).optional(),
     approval: mapping({
       incident: text('Write the id of the incident, as its page shows it.').optional(),
       topics: listOf(text('Write the name of a topic.'), 'List the topics that the page shows.', 1).optional(),
@@ -76,8 +82,16 @@ export function readGroupRequest(payload: unknown, config: Config): GroupRequest
     throw invalid('tasks', `is ${request.tasks}, which only scale takes. Write "action": "scale", or leave it out.`);
   }
   const { action, approval } = request;
+  if (request.partition && !(action && MOVING_A_PARTITION.includes(action))) {
+    throw invalid(
+      'partition',
+      `is given, which only ${alternatives(MOVING_A_PARTITION)} takes. Name that action, or leave it out.`,
+    );
+  }
+  if (request.through !== undefined && !request.partition)
+    throw invalid('partition', `is missing, and through needs it. ${PARTITION_FIX}`);
   if (approval && !action) throw invalid('approval', 'is given without an action. Name the one that the page shows.');
-  if (approval?.topics && action && !MOVING_OFFSETS.includes(action)) {
+  if (approval?.topics && action && !MOVING_TOPICS.includes(action)) {
     throw invalid('approval', `has topics, which ${action} does not take. Leave them out.`);
   }
   if (approval?.before && action !== 'skip') {

@@ -1,5 +1,6 @@
 // One item for each target that was ever acted on. It holds the lease too, so that each write proves the lease.
 
+import type { Copying } from '../actions/dead-letter';
 import type { ParameterChange } from '../actions/parameter';
 import type { Standby, Timeouts } from '../model/config';
 import type { Ledger, Outcome, Requester } from '../model/ledger';
@@ -40,6 +41,7 @@ export interface Progress {
   readonly standby?: Standby;
   /** What is to be moved, before it is the record's. */
   readonly planned?: readonly OffsetRange[];
+  readonly copying?: Copying;
   /** Commits that a restart should get moving. */
   readonly stuck?: readonly Commit[];
   /** How long the group usually takes over a commit. */

@@ -54,7 +54,7 @@ export function actingRules(config: Config, written: WrittenSettings, show: Show
 
 function settingsText(settings: object, written: unknown, show: ShowDeferred): string[] {
   return Object.entries(settings).flatMap(([key, value]) => {
-    const name = key.replace(/Ms$/, '');
+    const name = typeof value === 'number' ? key.replace(/Ms$/, '') : key;
     const text = valueText(
       name === key || value === undefined ? value : formatDuration(value),
       child(written, name),

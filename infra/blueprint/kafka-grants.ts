@@ -58,9 +58,15 @@ function mskReadGrants(clusterArn: string): Grant[] {
   ];
 }
 
-/** A commit takes both: Kafka asks for Read on the group and on the topic. */
-export function kafkaResetGrants(cluster: ClusterConfig, kind: 'group' | 'topic', name: string): Grant[] {
+/** A commit takes both: Kafka asks for Read on the group and on the topic. That also lets records be fetched. */
+export function kafkaResetGrants(cluster: ClusterConfig, kind: 'group' | 'topic' | 'records', name: string): Grant[] {
   if (cluster.auth?.type !== 'iam') return [];
+  if (kind === 'records') {
+    const resources = [policyName(`${mskPrefix(cluster.auth.clusterArn, 'topic')}/${name}`)];
+    return [
+      { actions: ['kafka-cluster:WriteData'], resources, reason: 'copy bad records to these dead-letter topics' },
+    ];
+  }
   const actions = MOVING_OFFSETS.join(', ');
   // IAM reads * and ? as a rule's glob does, and the schema allows them nowhere else.
   const resources = [policyName(`${mskPrefix(cluster.auth.clusterArn, kind)}/${name}`)];

@@ -25,6 +25,7 @@ const SECTIONS = {
   ScaleProps: 'groups.actions.scale',
   ParameterProps: 'groups.actions.boost',
   StandbyProps: 'groups.actions.catchUp.standby',
+  DeadLetterProps: 'groups.actions.deadLetter',
   SkipProps: 'groups.actions.skip',
 };
 

@@ -41,7 +41,9 @@ export function rbacCommand(): Command {
 }
 
 async function run(options: RbacOptions): Promise<void> {
-  const config = options.stack ? (await openStack(options)).deployment.config : readConfigFile(options.config);
+  const config = options.stack
+    ? (await (await openStack(options)).deployment()).config
+    : readConfigFile(options.config);
   const cluster = chosen(config, options.cluster);
   if (cluster.connection.eks && options.serviceAccount) {
     throw new UsageError(`${cluster.name} is on EKS, where the functions' roles log in. Leave out --service-account.`);

@@ -45,7 +45,7 @@ export async function askRemediator(stack: Stack, request: Request, options: Gro
   if (['refused', 'rolled-back', 'failed'].includes(status)) endWithFinding();
 }
 
-function nextStep({ status, plan, action }: ManualResponse, request: Request, options: GroupOptions): string[] {
+function nextStep({ status, plan, action, ranges }: ManualResponse, request: Request, options: GroupOptions): string[] {
   const offer = (purpose: string, command: string, ...rest: string[]): string[] => [
     '',
     purpose,
@@ -60,6 +60,9 @@ function nextStep({ status, plan, action }: ManualResponse, request: Request, op
   }
   if (status === 'done' && plan?.type === 'skip' && action) {
     return offer('To get those records back while Kafka still has them:', 'undo', '--id', action, '--execute');
+  }
+  if (plan && 'into' in plan && action && ranges?.length && status !== 'under-way') {
+    return offer('Once the fix has shipped, to put those records back:', 'redrive', '--id', action);
   }
   return status === 'under-way' ? offer('The schedule carries it on. To follow it:', 'history') : [];
 }

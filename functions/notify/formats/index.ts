@@ -1,14 +1,19 @@
 // One page, in the format of each kind of topic.
 
 import type { Channel } from '../../model/config';
-import { dimensionValue } from '../../model/names';
 import { clip } from '../../wording/clipping';
-import type { Message, Page } from '../page';
+import { dedupKeyOf, keysResolvedBy, type Message, type Page } from '../page';
 import { chatNotification } from './chat';
 import { label, plainLines, sections } from './layout';
 
 /** SNS takes fewer than 100 characters. */
 const MAX_SUBJECT = 99;
+
+/** What a topic is sent. PagerDuty needs a close for each alert that an incident has opened. */
+export function messagesOf(page: Page, as: Channel['format']): Message[] {
+  if (as !== 'pagerduty' || page.kind !== 'closed') return [format(page, as)];
+  return keysResolvedBy(page).map((dedupKey) => format({ ...page, dedupKey }, as));
+}
 
 export function format(page: Page, as: Channel['format']): Message {
   const subject = subjectOf(`[${label(page)}] ${page.title}`);
@@ -33,13 +38,12 @@ function plainText(page: Page): string {
 
 /**
  * PagerDuty's CloudWatch integration drops a message unless its subject starts with the `NewStateValue` of its body.
- * It opens and resolves by `AlarmName`, so each thread has a name of its own.
+ * It opens and resolves by `AlarmName`, which is therefore the dedup key.
  */
 function pagerDutyAlarm(page: Page): Message {
   const state = page.kind === 'closed' ? 'OK' : 'ALARM';
-  const name = [page.deployment, page.cluster, page.group].filter((part) => part !== undefined).join('/');
   const body = {
-    AlarmName: `${dimensionValue(name, 160)} ${dimensionValue(page.thread, 80)}`,
+    AlarmName: dedupKeyOf(page),
     AlarmDescription: page.title,
     NewStateValue: state,
     NewStateReason: plainText(page),

@@ -2,20 +2,21 @@
 
 import { dimensionValue } from '../../model/names';
 import { clip } from '../../wording/clipping';
-import type { Page } from '../page';
+import { dedupKeyOf, keysResolvedBy, type Page } from '../page';
 import { links, plainLines, sections } from './layout';
 
 const MAX_SUMMARY = 1024;
 const MAX_NAME = 255;
 
 export function pagerDutyEvents(page: Page): object[] {
-  const dedup_key = dimensionValue(`${page.deployment}/${page.thread}`, MAX_NAME);
-  if (page.kind === 'closed') return [{ event_action: 'resolve', dedup_key }];
+  const fitted = (key: string): string => dimensionValue(key, MAX_NAME);
+  if (page.kind === 'closed')
+    return keysResolvedBy(page).map((key) => ({ event_action: 'resolve', dedup_key: fitted(key) }));
   const details = sections(page).map(({ heading, items }) => [heading, items.flatMap(plainLines).join('\n')]);
   return [
     {
       event_action: 'trigger',
-      dedup_key,
+      dedup_key: fitted(dedupKeyOf(page)),
       client: 'Lagwarden',
       client_url: page.links.dashboard,
       payload: {

@@ -1,5 +1,6 @@
 // The commands that pages print. Each names its stack and region, so that it works when pasted anywhere.
 
+import { writePartition } from '../../fields/partitions';
 import type { Deployment } from '../../model/deployment';
 import type { Plan } from '../../model/plan';
 import type { Subject } from '../../store/notification-log';
@@ -53,6 +54,15 @@ export class Commands {
     return this.forGroup('undo', ...option('--id', action), '--execute');
   }
 
+  /** It only shows the plan, since a person must first fill in the offset. */
+  preview(plan: Plan): Command | undefined {
+    return this.forGroup('remediate', ...planArguments(plan));
+  }
+
+  redrive(action: string | undefined): Command | undefined {
+    return this.forGroup('redrive', ...(action === undefined ? [] : option('--id', action)));
+  }
+
   close(): Command | undefined {
     return this.forGroup('close', '--reason', 'abandoned');
   }
@@ -103,6 +113,8 @@ export function planArguments(plan: Plan): string[] {
     ...['--action', plan.type],
     ...(plan.type === 'scale' ? ['--tasks', String(plan.tasks)] : []),
     ...('topics' in plan ? option('--topics', plan.topics.join(',')) : []),
+    ...('partition' in plan ? option('--partition', writePartition(plan)) : []),
+    ...('through' in plan && plan.through ? ['--through', plan.through] : []),
     ...(plan.type === 'skip' && plan.before ? ['--before', new Date(plan.before).toISOString()] : []),
   ];
 }

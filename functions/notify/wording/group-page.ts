@@ -21,6 +21,7 @@ import type { Draft, PageStep } from '../page';
 import { restartsBy, revertible, stuckActions } from './action-facts';
 import { approvalStep, repairSteps } from './action-steps';
 import { adviceFor } from './advice';
+import { badRecordSteps, deadLetterLines, redriveSteps } from './bad-record';
 import type { Commands } from './commands';
 
 const MAX_PARTITIONS = 3;
@@ -97,6 +98,7 @@ function data(
   const lines = [
     ...byTopic(incident?.lost ?? []).map((ranges) => `LOST to retention before they were read: up to ${ranges}.`),
     ...unreadLines,
+    ...deadLetterLines(actions),
     ...(dropped.length > 0 ? [`SKIPPED by Lagwarden: ${describeRanges(dropped)}.`] : []),
   ];
   if (incident?.closed) return lines.length > 0 ? lines : [ENDED_WITHOUT_RANGES[incident.closed.ending]];
@@ -260,8 +262,9 @@ function next(
         text: 'Lagwarden is acting, and will say how it went. Any further step is for if that does not help. To follow it:',
         command: commands.status(),
       });
-    steps.push(...adviceFor(live, commands));
+    steps.push(...adviceFor(live, commands), ...badRecordSteps(live, rule, commands));
   }
+  steps.push(...redriveSteps(actions, commands));
   const skip = actions.findLast((action) => droppedBy([action]).length > 0);
   if (skip && droppedBy(actions).length > 0) {
     steps.push({

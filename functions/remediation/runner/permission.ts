@@ -4,7 +4,7 @@ import { definitionOf, tolerantTopics } from '../../actions';
 import type { Config, Rule } from '../../model/config';
 import type { ActionRecord, Ledger, Pause } from '../../model/ledger';
 import { ruleFor } from '../../model/matching';
-import { enablingAction, type Plan } from '../../model/plan';
+import { enablingAction, type Plan, topicsIn } from '../../model/plan';
 import { Refusal } from '../../model/refusal';
 import { covers, pauseFor, readPauses } from '../../store/controls';
 import { readDeployment } from '../../store/deployment';
@@ -72,9 +72,9 @@ export function runsOn(rule: Rule | undefined, { target }: Pick<Ledger, 'target'
 }
 
 function requireTolerance(rule: Rule, plan: Plan): void {
-  if (!('topics' in plan)) return;
+  if (plan.type === 'undo' || plan.type === 'return') return;
   const { tolerant } = definitionOf(plan.type);
-  const topic = plan.topics.find((name) => !tolerantTopics(rule, plan.type).includes(name));
+  const topic = topicsIn(plan).find((name) => !tolerantTopics(rule, plan.type).includes(name));
   if (topic === undefined) return;
   throw new Refusal(
     tolerant?.reason ?? 'not-enabled',

@@ -73,6 +73,11 @@ export async function checkResets(run: Run): Promise<Next> {
   return ended(run, lostWith(run, passed), back ? [] : [...exposed, ...overtaken]);
 }
 
+/** For an action that stops its target again, and so would forget the positions of the stop before. */
+export async function mayHaveCostRecords(run: Run): Promise<boolean> {
+  return run.record.lost !== undefined || (await sight(run)).some((each) => passedOver(run, each));
+}
+
 /** On the `open` partitions the consumers have yet to be reset, so how far they will jump is unknown. */
 function ended(run: Run, lost: readonly LostRange[], open: readonly Commit[]): Next {
   const ending = run.saved('ending');

@@ -139,10 +139,17 @@ function endingAfterReadBack(run: Run, moved: readonly OffsetRange[], group: Gro
   );
 }
 
-/** The step after the release. `success` is claimed only when running consumers have kept the new offsets. */
-export async function verify(run: Run, success: (ranges: readonly OffsetRange[]) => Reason): Promise<Next> {
+/**
+ * The step after the release. `success` is claimed only when running consumers have kept the new offsets.
+ * `unmoved` is for an action that needs more: it says what follows when they have not read on in time.
+ */
+export async function verify(
+  run: Run,
+  success: (ranges: readonly OffsetRange[]) => Reason,
+  unmoved?: () => Next,
+): Promise<Next> {
   const { ranges = [] } = run.record;
-  const { ending, timeouts } = run.progress;
+  const { ending, timeouts, commitEveryMs = 0 } = run.progress;
   if (ending) {
     const moved = ranges.length > 0 && ending.reason !== 'unconfirmed' ? ` It moved ${extent(ranges)}.` : '';
     return { ...ending, sentence: `${ending.sentence}${moved}` };
@@ -164,7 +171,8 @@ export async function verify(run: Run, success: (ranges: readonly OffsetRange[])
   }
   const reading = ranges.some((range) => offsetOf(range) > endsOf(run, range).offset);
   const joined = group.state === 'Stable' && group.members.length > 0;
-  if (run.isOverdue(timeouts.startMs)) {
+  if (run.isOverdue(timeouts.startMs + commitEveryMs)) {
+    if (!reading && unmoved) return unmoved();
     if (reading || joined) return { outcome: 'done', ...success(ranges) };
     return failed(
       'consumers-not-back',
