@@ -69,7 +69,7 @@ async function insist(
     owed = left;
     if (owed.length === 0) return;
     if (idle === IDLE_ATTEMPTS || deps.now() > deadline) {
-      const incidents = owed.map(({ cluster, group }) => ({ cluster, group }));
+      const incidents = owed.map(({ cluster, group, channel }) => (channel ? { channel } : { cluster, group }));
       return logger.error('Some messages could not be sent. See to these incidents by hand', { incidents, reply });
     }
     await deps.sleep(RETRY_MS);

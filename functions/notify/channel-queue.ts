@@ -57,7 +57,9 @@ export class ChannelQueues {
     );
     const queued = await this.take(channel, stored, waiting, logs);
     const taken = new Set(queued?.log.taken);
-    const isTaken = (delivery: Delivery): boolean => delivery.channel === channel && taken.has(delivery.page);
+    // The channel's own outbox may hold the same page, which is not `grouped` there.
+    const isTaken = (delivery: Delivery): boolean =>
+      !!delivery.grouped && delivery.channel === channel && taken.has(delivery.page);
     if (queued) {
       const without = async (log: NotificationLog) =>
         log.outbox.some(isTaken) ? { ...log, outbox: log.outbox.filter((each) => !isTaken(each)) } : undefined;

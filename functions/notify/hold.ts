@@ -3,8 +3,7 @@
 import type { Rule } from '../model/config';
 import { holding } from '../model/schedule';
 import { covers, type Silence } from '../store/controls';
-import type { Subject } from '../store/notification-log';
-import type { Fact } from './group-view';
+import type { News, Subject } from '../store/notification-log';
 
 /** Without a silence, it is a schedule. */
 export interface Hold {
@@ -23,7 +22,7 @@ export function holdOn(
 }
 
 /** Nobody who plans maintenance expects Lagwarden to leave their service stopped, so nothing holds that back. */
-export function getsThrough({ news }: Fact, hold: Hold | undefined): boolean {
+export function getsThrough({ news }: { readonly news?: News }, hold: Hold | undefined): boolean {
   if (!hold || news === 'stopped') return true;
   return (news === 'at-risk' || news === 'lost') && !hold.silence?.dataAtRisk;
 }

@@ -70,8 +70,9 @@ async function sendRound(
   );
   const current = inventoryOf(sets);
   const ended = [...endedSince(before.sent, current)];
-  // After `shards` has changed, each new shard ends its own part of what the old ones sent.
-  for (const { id: old } of manifests.filter(({ id }) => id.cluster === cluster && id.shards !== shards)) {
+  // After `shards` has changed, each new shard ends its own part of what the old ones sent, in its first round.
+  const retired = manifests.filter(({ id }) => id.cluster === cluster && id.shards !== shards);
+  for (const { id: old } of before.sent.length === 0 ? retired : []) {
     ended.push(...endedSince((await readRemoteWrite(table, old)).sent, current));
   }
   const ours = ended.filter((set) => isWrittenBy(id, holds, set));

@@ -158,7 +158,8 @@ describe('what matches nothing is no success', () => {
     [['resume'], 1, 'There was no such pause.'],
     [['resume', '--group', 'billing'], 1, 'There was no such pause.'],
     [['close', '--group', 'biling', '--reason', 'retired'], 1, 'has no open incident'],
-    [['status', '--group', 'bill*'], 2, 'No group "bill*" is being watched.'],
+    [['status', '--group', 'bil?'], 2, 'No group that is being watched matches "bil?".'],
+    [['status', '--channel', 'bill'], 2, 'No channel is named "bill".'],
     [['report', '--group', 'biling'], 2, 'No group "biling" is being watched.'],
     [['report', '--incident', 'abc'], 2, 'There is no incident "abc"'],
   ])('%j', async (args, code, words) => {
@@ -177,7 +178,7 @@ describe('what matches nothing is no success', () => {
 });
 
 test.each([['close', '--reason', 'retired'], ['undo'], ['remediate']])('%s refuses a glob', async (...command) => {
-  expect(await lagwarden(...command, '--group', 'bill*')).toEqual(saying(2, 'Only pause and resume take a glob.'));
+  expect(await lagwarden(...command, '--group', 'bill*')).toEqual(saying(2, 'This command takes no glob.'));
 });
 
 test('close takes a group whose id looks like a glob', async () => {

@@ -76,21 +76,26 @@ beforeEach(async () => {
 afterEach(() => jest.restoreAllMocks());
 
 describe('a delete', () => {
-  test("closes each group's and cluster's incident once, where it was paged, and gives no all-clear", async () => {
+  test.each([
+    [false, 16, 'main/team-0: Lagwarden removed, problem not seen to end'],
+    [true, 2, 'main: outage of 15 groups closed, 15 not seen to drain'],
+  ])('with grouping %s closes each alert once, and gives no all-clear', async (grouping, alerts, close) => {
+    desk.deployment = deploymentWith({}, written({ duty: { ...PAGERDUTY, grouping }, team: { grouping } }));
+    await writeDeployment(desk.table, desk.deployment);
     const groups = [...Array(15).keys()].map((n) =>
       overloaded({ group: `team-${n}`, incident: incident({ id: `id${n}` }) }),
     );
     await desk.run([], { clusters: [shard(groups, { alarm: true })] });
     const opened = [...alarms('duty'), ...alarms('default')];
-    expect(opened).toHaveLength(16);
+    expect(opened).toHaveLength(alerts);
     desk.received.length = 0;
 
     await step('Delete', 'BeforeDelete');
     const closes = opened.map((alarm) => alarm.replace('ALARM', 'OK')).sort();
     expect([...alarms('duty'), ...alarms('default')].sort()).toEqual(closes);
-    expect(desk.subjects('team')).toContain('[CLOSED] main/team-0: Lagwarden removed, problem not seen to end');
+    expect(desk.subjects('team')).toContain(`[CLOSED] ${close}`);
     await step('Delete', 'Rules');
-    expect([desk.received.length, errors.mock.calls]).toEqual([31, []]);
+    expect([desk.received.length, errors.mock.calls]).toEqual([2 * alerts - 1, []]);
   });
 
   test('first sends what is queued, also of an incident that is over', async () => {
@@ -142,14 +147,14 @@ describe('a delete', () => {
   });
 
   test.each([
-    ['a topic', () => desk.failing.add('team'), ['ALARM:', 'OK:']],
-    ['the remediator', () => (remediatorWorks = false), ['ALARM:']],
-  ])('goes on when %s keeps failing, and logs the incident', async (_, fail, sent) => {
+    ['a topic', () => desk.failing.add('team'), ['ALARM:', 'OK:'], { channel: 'team' }],
+    ['the remediator', () => (remediatorWorks = false), ['ALARM:'], { group: 'billing' }],
+  ])('goes on when %s keeps failing, and logs the incident', async (_, fail, sent, owed) => {
     await stillOpen();
     fail();
     await step('Delete', 'BeforeDelete');
     expect(labels('duty')).toEqual(sent);
-    expect(errors.mock.calls).toMatchObject([[expect.any(String), { incidents: [{ group: 'billing' }] }]]);
+    expect(errors.mock.calls).toMatchObject([[expect.any(String), { incidents: [owed] }]]);
   });
 });
 

@@ -92,12 +92,12 @@ test('a recreated topic is neither a rewind nor a backlog', () => {
   expect(statuses[40]).toMatchObject({ backfill: false, timeLagSeconds: 1 });
 });
 
-test('a share group is not measured', () => {
+test('a share group with no acknowledgement has no lag', () => {
   const [status] = watch(0, (minute) => line(minute, {}, { group: { type: 'share' } }));
   expect(status).toMatchObject({
     diagnosis: 'unknown',
     lag: null,
     severity: 0,
-    summary: expect.stringContaining('not measured'),
+    summary: expect.stringContaining('first acknowledgement'),
   });
 });

@@ -7,7 +7,7 @@ import { logger } from '../../functions/aws/logger';
 import { waitForNotifier } from '../../functions/deploy/notifier-queues';
 import { examineNotifier } from '../../functions/doctor/notifier-checks';
 import { answerTrial, postTrial, readTrialReceipt, trialReason } from '../../functions/doctor/test-page';
-import { readSecret } from '../../functions/kafka/secrets';
+import { readSecret } from '../../functions/aws/secrets';
 import { drain, type NotifierDependencies } from '../../functions/notify/notifier/drain';
 import { drainAll, tick } from '../../functions/notify/notifier/tick';
 import { queueWatchdogAlarm } from '../../functions/notify/notifier/watchdog-pages';

@@ -71,12 +71,16 @@ ACTIONS
 NEXT
   Look in the consumer's log on 192.0.2.1 from 02:46 UTC for orders partition 7, offset 88412 or later. Consumers commit in batches, so the bad record is often past the commit.
   Ship a fix. Or save the records from the commit through the bad one, stop the group, and set its offset just past the bad one.
+  If the consumer's log names a bad record's offset, Lagwarden can set it aside with nothing lost. The rule needs deadLetter: { topics: { orders: orders.dlq } } under its actions.
+
+SILENCE PAGES
+    lagwarden silence --cluster main --group billing --for 2h --reason investigating --stack lagwarden --region eu-west-1
 
 PAUSE AUTOMATION
     lagwarden pause --cluster main --group billing --for 2h --reason investigating --stack lagwarden --region eu-west-1
 
 LINKS
-  Graph: https://eu-west-1.console.aws.amazon.com/cloudwatch/home?region=eu-west-1#alarmsV2:alarm/lagwarden%2Fmain%2Fbilling%2FLagGrowth
+  Graph: https://eu-west-1.console.aws.amazon.com/cloudwatch/home?region=eu-west-1#alarmsV2:alarm/lagwarden%2Fmain%2Fbilling%2FSeverity
   Dashboard: https://eu-west-1.console.aws.amazon.com/cloudwatch/home?region=eu-west-1#dashboards/dashboard/lagwarden-eu-west-1
   Runbook: https://wiki.example.com/billing
 `);

@@ -36,8 +36,8 @@ test("a rule's channels get its pages and closes, and only those that take notic
   expect(desk.subjects('default')).toEqual(['[PAGE] main/other: overloaded']);
 });
 
-test('PagerDuty opens and resolves each incident under a name of its own', async () => {
-  const desk = new Desk(deploymentWith({}, { channels: { default: { format: 'pagerduty' } } }));
+test('without grouping, PagerDuty opens and resolves each incident under a name of its own', async () => {
+  const desk = new Desk(deploymentWith({}, { channels: { default: { format: 'pagerduty', grouping: false } } }));
   await desk.run([overloaded(), overloaded({ group: 'other', incident: incident({ id: 'other' }) })]);
   await desk.run(closing);
   await desk.run(overloaded({ time: START + 60 * MINUTE, incident: incident({ id: 'next' }) }));
@@ -130,30 +130,38 @@ test('runs that overlap in any order, some with older samples, send each message
   );
 });
 
-test('whichever call to the table fails, before or after it took effect, nothing is thrown and the page arrives', async () => {
-  await fc.assert(
-    fc.asyncProperty(fc.integer({ min: 1, max: 6 }), fc.boolean(), async (failingCall, tookEffect) => {
-      jest.restoreAllMocks();
-      const desk = new Desk();
-      let calls = 0;
-      for (const method of ['get', 'query', 'put', 'replace']) {
-        const call = desk.table[method].bind(desk.table);
-        desk.table[method] = async (...args) => {
-          if (++calls !== failingCall) return call(...args);
-          if (tookEffect) await call(...args);
-          throw new Error('DynamoDB did not answer');
-        };
+test.each([false, true])(
+  'with grouping %s, whichever call to the table fails, nothing is thrown and the page arrives',
+  async (grouping) => {
+    const repeatedAt = [];
+    for (let [failingCall, struck] = [1, true]; struck; failingCall++) {
+      for (const tookEffect of [false, true]) {
+        jest.restoreAllMocks();
+        const desk = new Desk(deploymentWith({}, { channels: { default: { grouping } } }));
+        let calls = 0;
+        for (const method of ['get', 'query', 'put', 'replace']) {
+          const call = desk.table[method].bind(desk.table);
+          desk.table[method] = async (...args) => {
+            if (++calls !== failingCall) return call(...args);
+            if (tookEffect) await call(...args);
+            throw new Error('DynamoDB did not answer');
+          };
+        }
+        const { failures } = await desk.run(overloaded());
+        struck = calls >= failingCall;
+        expect(failures).toEqual(struck ? [expect.stringContaining('DynamoDB did not answer')] : []);
+        calls = Number.POSITIVE_INFINITY;
+        jest.spyOn(Date, 'now').mockReturnValue(Date.now() + MINUTE + 1000);
+        await desk.run([], { clusters: [shard([overloaded({ time: START + MINUTE })])] });
+        const [first, ...repeats] = labels(desk.subjects());
+        expect(first).toBe('[PAGE]');
+        repeatedAt.push(...repeats.map((label) => ({ label, tookEffect })));
       }
-      expect((await desk.run(overloaded())).failures).toEqual([expect.stringContaining('DynamoDB did not answer')]);
-
-      jest.spyOn(Date, 'now').mockReturnValue(Date.now() + MINUTE + 1000);
-      await desk.run([], { clusters: [shard([overloaded({ time: START + MINUTE })])] });
-      // The last call records the publish. Only its loss can repeat a page.
-      expect(labels(desk.subjects())).toEqual(failingCall === 6 && !tookEffect ? ['[PAGE]', '[PAGE]'] : ['[PAGE]']);
-    }),
-    { seed: 1, numRuns: 60 },
-  );
-});
+    }
+    // One call records the publish. Only its loss can repeat a page.
+    expect(repeatedAt).toEqual([{ label: '[PAGE]', tookEffect: false }]);
+  },
+);
 
 test('the close of an incident whose rule is gone goes only where it was paged', async () => {
   const desk = new Desk(deploymentWith({ notify: ['team'] }, { channels: { team: {} } }));
@@ -165,7 +173,7 @@ test('the close of an incident whose rule is gone goes only where it was paged',
 });
 
 test('one more stage mutes a group, which is paged once that stage lets it through', async () => {
-  const desk = new Desk();
+  const desk = new Desk(deploymentWith({}, { channels: { default: { grouping: false } } }));
   const mute = ({ candidate, log }) => (candidate.subject.group === 'billing' ? { memory: log.memory } : {});
   const statuses = [overloaded(), overloaded({ group: 'other', incident: incident({ id: 'other' }) })];
   desk.stages = [...STAGES, mute];

@@ -1,5 +1,7 @@
 // The sampler's rounds, in time that the test moves, against a receiver that keeps Prometheus's rule of order.
 
+import { estimate } from '../../cli/commands/check/patterns';
+import { blueprint } from '../../infra/blueprint/blueprint';
 import { estimateSeries } from '../../cli/commands/check/series';
 import { parseConfig } from '../../functions/config/parse';
 import { shardOf } from '../../functions/model/matching';
@@ -104,8 +106,9 @@ test.each(['partitions', 'totals'])('check counts the series that are sent for %
   const estate = new Sending();
   estate.deploy({ shards: 3 }, { series });
   await estate.run(3);
-  const estimate = estimateSeries(estate.config, { groupsPerPattern: GROUPS.length, partitionsPerGroup: 2 });
-  expect(Object.keys(estate.head.live())).toHaveLength(estimate.series);
+  const { config } = estate;
+  const counted = estimateSeries(config, estimate(config, blueprint(config), 2, GROUPS.length));
+  expect(Object.keys(estate.head.live())).toHaveLength(counted.series);
 });
 
 test('a group that goes, or cannot be read, is marked stale after a cold start', async () => {
@@ -114,8 +117,8 @@ test('a group that goes, or cannot be read, is marked stale after a cold start',
   estate.gone.add('a');
   estate.unreadable.add('b');
   await estate.minute();
-  expect(estate.head.live('="a"')).toEqual({});
-  expect(Object.keys(estate.head.live('consumergroup="b"'))).toEqual([expect.stringContaining('diagnosis="unknown"')]);
+  for (const left of ['="a"', 'consumergroup="b"'])
+    expect(Object.keys(estate.head.live(left))).toEqual([expect.stringContaining('diagnosis="unknown"')]);
   estate.expectOnlyTheLastMinute();
 });
 
@@ -160,6 +163,8 @@ test.each([
   for (let minute = 0; minute < 3; minute++) await estate.minute();
   estate.deploy({ shards: to });
   estate.unreadable.add('a');
+  await estate.minute();
+  estate.expectOnlyTheLastMinute();
   estate.sharedTopic = undefined;
   for (let minute = 0; minute < 3; minute++) {
     await estate.minute();

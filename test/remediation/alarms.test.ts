@@ -20,6 +20,7 @@ test('a rule is alarmed by either alarm in ALARM with its actions enabled, howev
   expect(await read(config, config.groups)).toEqual({
     alarmed: new Set(['main/g0', 'main/g119']),
     disabled: new Set(['main/g1', 'main/g3']),
+    firing: new Set(['lagwarden/main/g0/LagGrowth', 'lagwarden/main/g119/Severity']),
   });
-  expect(await read(config, [])).toEqual({ alarmed: new Set(), disabled: new Set() });
+  expect(await read(config, [])).toEqual({ alarmed: new Set(), disabled: new Set(), firing: new Set() });
 });

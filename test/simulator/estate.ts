@@ -20,7 +20,7 @@ import { targetKey } from '../../functions/targets';
 import { openTarget } from '../../functions/targets/drivers';
 import { seedShard } from '../store/seed';
 import { Clock, MINUTE, SECOND } from './clock';
-import { Kafka } from './kafka';
+import { BLOCKED, Kafka } from './kafka';
 import { type ActionName, configFor, PARAMETERS, type Setup } from './setup';
 import { statusOf } from './statuses';
 import { type Request, Workload } from './workload';
@@ -36,8 +36,8 @@ export interface Invocation {
 
 export interface Call {
   invocation: Invocation;
-  /** `count`, `scaling`, `restart`, `commit`, `parameter` and `ledger` are writes. */
-  name: Request['write'] | 'commit' | 'parameter' | 'ledger' | 'journal' | 'describe' | 'kafka' | 'table' | 'read';
+  /** `count`, `scaling`, `restart`, `evict`, `copy`, `commit`, `parameter` and `ledger` are writes. */
+  name: Request['write'] | 'copy' | 'commit' | 'parameter' | 'ledger' | 'journal' | 'describe' | 'kafka' | 'table' | 'read';
   workload?: Workload;
   /** What else the call carries. */
   detail?;
@@ -85,7 +85,7 @@ export class Estate {
     const { clock, kafka } = this;
     const billing = new Workload(clock, 'billing', setup.kind, 4);
     const search = new Workload(clock, 'search', 'ecs', 4);
-    const standby = new Workload(clock, 'standby', setup.kind, 0);
+    const standby = new Workload(clock, 'standby', billing.target.kubernetes ? 'kubernetes' : setup.kind, 0);
     this.workloads = { billing, search, standby };
     const behind = { 'clicks/0': BACKLOG, 'orders/0': BACKLOG, 'orders/1': BACKLOG, 'payments/0': BACKLOG };
     kafka.addGroup('billing', billing, ['clicks', 'orders', 'payments'], { ...behind, 'clicks/1': 20 });
@@ -131,6 +131,12 @@ export class Estate {
     if (!configs.has(key)) configs.set(key, { config: parseConfig(written) } as Deployment);
     this.deployment = configs.get(key);
     return writeDeployment(this.table, this.deployment);
+  }
+
+  /** The bad record lies so many records past the commit. */
+  block(ahead: number) {
+    this.billing.badRecord = this.billing.commits.get(BLOCKED) + ahead;
+    return this.billing.badRecord;
   }
 
   pause(scope = {}) {
@@ -223,6 +229,9 @@ export class Estate {
       snapshot: (selection) => call('kafka', () => kafka.snapshot(selection)),
       probe: (requests) => call('kafka', () => kafka.probe(requests)),
       commit: (group, commits) => call('commit', () => kafka.commit(group, commits), { group, commits }),
+      destination: () => call('kafka', () => kafka.deadLetters.destination()),
+      read: (range, most) => call('kafka', () => kafka.deadLetters.read(range, most)),
+      append: (_, batches) => call('copy', () => kafka.deadLetters.append(batches)),
     };
     return {
       table: {
@@ -236,7 +245,7 @@ export class Estate {
         get: (name) => call('read', () => parameters.get(name), { name }),
         put: (name, value) => call('parameter', () => void parameters.set(name, value), { name, value }),
       },
-      target: (config) => openTarget(config, { ecs: client, autoScaling: client, lambda: client } as never),
+      target: (config) => openTarget(config, { ecs: client, autoScaling: client, lambda: client, kubernetes: client } as never),
       kafka: (_, use) => use(cluster as never),
       deadline: invocation.deadline,
       now: () => clock.now,

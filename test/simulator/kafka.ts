@@ -3,11 +3,14 @@
 import type { Selection } from '../../functions/kafka/cluster';
 import type { Commit, Group, ProbeRequest, Snapshot } from '../../functions/model/snapshot';
 import { type Clock, SECOND, START } from './clock';
+import { DEAD_LETTER_TOPIC, DeadLetterTopic } from './dead-letters';
 import type { Workload } from './workload';
 
 export const PARTITIONS = { clicks: 2, orders: 2, payments: 1, refunds: 1 };
 /** The one partition that is written only when a test says so. */
 export const IDLE = 'refunds/0';
+/** The partition that may hold a bad record. */
+export const BLOCKED = 'orders/0';
 export const RATE = 10;
 export const END_AT_START = 100_000;
 
@@ -46,6 +49,8 @@ export class ConsumerGroup {
   keepsOwnPosition = false;
   /** It reads this partition and never commits it. */
   uncommitted?: string;
+  /** An offset of BLOCKED in the batch that it cannot finish, so that nothing of that batch is committed. */
+  badRecord?: number;
   private readonly positions = new Map<string, number>();
   private consuming = false;
   private lastRan = 0;
@@ -79,7 +84,7 @@ export class ConsumerGroup {
     const seconds = Math.floor((now - this.advancedAt) / SECOND);
     this.advancedAt += seconds * SECOND;
     if (this.workload.running > 0) this.lastRan = now;
-    if (this.workload.deployment !== this.deployment) [this.deployment, this.hung] = [this.workload.deployment, false];
+    if (this.workload.replacements !== this.deployment) [this.deployment, this.hung] = [this.workload.replacements, false];
 
     const wasConsuming = this.consuming;
     this.consuming = this.hasMembers || this.selfAssigned;
@@ -132,6 +137,7 @@ export class ConsumerGroup {
       const expired = this.kafka.expiredBelow(name, this.advancedAt - seconds * SECOND);
       if (this.positions.get(name) < Math.max(deleted, expired)) this.reset(name);
       const from = this.positions.get(name);
+      if (name === BLOCKED && from <= this.badRecord) continue;
       const to = Math.min(from + this.speed * seconds, this.kafka.endOf(name));
       // As kafkajs and librdkafka do, it commits only what it has read.
       if (name === IDLE && to === from) continue;
@@ -147,6 +153,7 @@ export class ConsumerGroup {
   recover() {
     this.uncommitted = undefined;
     this.hung = false;
+    this.badRecord = undefined;
     for (const [name, position] of this.positions) if (!this.commits.has(name)) this.commits.set(name, position);
   }
 
@@ -176,7 +183,11 @@ export class Kafka {
   /** A partition on which the remediator may not commit. */
   denied?: string;
 
-  constructor(readonly clock: Clock) {}
+  readonly deadLetters: DeadLetterTopic;
+
+  constructor(readonly clock: Clock) {
+    this.deadLetters = new DeadLetterTopic(clock);
+  }
 
   get end() {
     return END_AT_START + Math.floor(((this.clock.now - START) / SECOND) * RATE);
@@ -226,12 +237,13 @@ export class Kafka {
     return {
       time: this.clock.now,
       cluster: 'main',
-      topics: new Map(
-        Object.keys(PARTITIONS).map((topic) => [
+      topics: new Map([
+        ...Object.keys(PARTITIONS).map((topic) => [
           topic,
           { partitions: placesOf([topic]).map(log), retentionMs: this.retention[topic] ?? this.retentionMs },
         ]),
-      ),
+        [DEAD_LETTER_TOPIC, { partitions: [this.deadLetters.log] }],
+      ]),
       groups: new Map(down ? [] : groups.map((group) => [group.name, group.describe()])),
       brokerErrors: down || this.otherBrokerDown ? [{ broker: 'b-1.example.com:9092', error: 'ECONNREFUSED' }] : [],
       probes: [],

@@ -6,10 +6,10 @@ import { type ActionRecord, underWay } from '../../functions/model/ledger';
 import { targetKey } from '../../functions/targets';
 import { SECOND } from './clock';
 import type { Call, Estate, Invocation } from './estate';
-import { placeName } from './kafka';
+import { BLOCKED, placeName } from './kafka';
 import { Losses } from './losses';
 import { pagesOf } from './pages';
-import { MAX_TASKS } from './setup';
+import { MAX_RECORDS, MAX_TASKS } from './setup';
 import type { Workload } from './workload';
 
 /** Between a step's check and its write lie a few calls, and a request can be two seconds on its way. */
@@ -131,10 +131,11 @@ export class Promises {
     this.check(search.desired === 4 && standby.desired === 0, 3, `another service was left changed ${when}`);
     const scaling = [billing.minimum, standby.minimum, ...Object.values(billing.suspended)].join();
     this.check(
-      setup.kind !== 'autoScaled' || scaling === '2,0,false,false,false',
+      !['autoScaled', 'hpa', 'keda'].includes(setup.kind) || scaling === '2,0,false,false,false',
       3,
       `Auto Scaling is ${scaling} ${when}`,
     );
+    this.check(billing.kubernetes.pausedAt === undefined, 3, `KEDA was left paused ${when}`);
     for (const [name, value] of parameters) {
       this.check(value === (this.parameter.value ?? value), 3, `the parameter ${name} is ${value} ${when}`);
     }
@@ -210,6 +211,7 @@ export class Promises {
         ...billing.passed.filter((each) => each.place === place).map(({ from, to }) => [from, to]),
         ...(billing.read.get(place) ?? []),
         ...(kafka.groups.get('standby').read.get(place) ?? []),
+        ...(place === BLOCKED ? kafka.deadLetters.copies.map((offset) => [offset, offset + 1]) : []),
         ...dropped
           .filter((range) => range.topic === 'clicks' && placeName(range) === place)
           .map(({ from, to }) => [Number(from), Number(to)]),
@@ -228,6 +230,9 @@ export class Promises {
     for (const [id, effects] of this.effective) {
       this.check(effects.filter((name) => name === 'restart').length <= 1, 5, `${id} restarted twice`);
     }
+    const restarts = actions.filter(({ plan }) => plan.type === 'restart').length;
+    const again = [...this.estate.workloads.billing.kubernetes.evicted].some((uid) => uid.endsWith('x'.repeat(restarts)));
+    this.check(!again, 5, 'a restart evicted a pod that it had brought about');
     for (const { id, group, plan, manual, startedAt } of actions.filter(({ id }) => this.effective.has(id))) {
       const limits = this.rules.find(({ match }) => match === group)?.actions[plan.type];
       const earlier = actions.filter(
@@ -254,7 +259,7 @@ export class Promises {
       this.lastRead.set(invocation, (this.lastRead.get(invocation) ?? new Map()).set(subject, this.calls));
     }
     if (name === 'ledger') this.requireCap();
-    if (['count', 'scaling', 'restart', 'commit', 'parameter'].includes(name)) {
+    if (['count', 'scaling', 'restart', 'evict', 'copy', 'commit', 'parameter'].includes(name)) {
       return this.witnessSideEffect(call, this.lastRead.get(invocation)?.get(subject) ?? Infinity, effect);
     }
     return effect();
@@ -292,9 +297,9 @@ export class Promises {
   }
 
   private witnessChange<T>(workload: Workload, forward: boolean, readAt: number, effect: () => T): T {
-    const { desired, deployment, deploying } = workload;
+    const { desired, replacements, deploying } = workload;
     const result = effect();
-    if (workload.desired === desired && workload.deployment === deployment) return result;
+    if (workload.desired === desired && workload.replacements === replacements) return result;
     this.losses.weChangeTheWorkload();
     this.check(
       !this.unanchored || this.estate.setup.offsetReset === 'earliest',
@@ -326,13 +331,23 @@ export class Promises {
       // A move up to the log start passes no record that could still be read.
       if (from < to && to <= kafka.startOf(place)) continue;
       if (name !== 'billing' || group.commits.get(place) === from) continue;
-      this.jumps.push({ action: id, place, from, to, futile: group.keepsOwnPosition && to > from });
+      const earlier = this.jumps.findIndex((jump) => jump.action === id && jump.place === place && jump.to === from);
+      const [{ from: first = from } = {}] = earlier < 0 ? [] : this.jumps.splice(earlier, 1);
+      this.jumps.push({ action: id, place, from: first, to, futile: group.keepsOwnPosition && to > from });
+      if (plan.type === 'deadLetter') this.requireCopies(from, to, first);
       this.check(to > from === (plan.type !== 'undo'), 1, `${plan.type} moved ${place} the wrong way`);
-      this.check(commit.topic === (plan.type === 'catchUp' ? 'orders' : 'clicks'), 1, `${plan.type} moved ${place}`);
+      this.check(commit.topic === (['catchUp', 'deadLetter'].includes(plan.type) ? 'orders' : 'clicks'), 1, `${plan.type} moved ${place}`);
       const standing = kafka.groups.get('standby').read.size > 0 && workloads.standby.desired > 0;
       this.check(plan.type !== 'catchUp' || standing, 1, 'the main group moved before the standby was reading');
     }
     return result;
+  }
+
+  private requireCopies(from: number, to: number, first: number) {
+    const copies = new Set(this.estate.kafka.deadLetters.copies);
+    for (let offset = from; offset < to; offset++)
+      this.check(copies.has(offset), 9, `the group passed offset ${offset}, which is not in the dead-letter topic`);
+    this.check(to - first <= MAX_RECORDS, 5, 'it moved more than maxRecords');
   }
 
   private requireCap() {

@@ -11,7 +11,7 @@ import { deletedGroup, gapsElsewhere } from './sampled';
 import { KINDS } from './workload';
 
 const FAULTS: Fault[] = ['throttle', 'lost-reply', 'late', 'crash-before', 'crash-after'];
-const SIDE_EFFECTS: Call['name'][] = ['count', 'scaling', 'restart', 'commit', 'parameter'];
+const SIDE_EFFECTS: Call['name'][] = ['count', 'scaling', 'restart', 'evict', 'copy', 'commit', 'parameter'];
 
 /** What others do, at any moment. */
 const EVENTS: Record<string, (estate: Estate, promises: Promises) => unknown> = {
@@ -98,6 +98,7 @@ const WORLDS: Record<string, (estate: Estate, promises: Promises, variant: boole
     Object.assign(estate, { surging: ['billing'], alarmsFiring: false });
     return redeploy(estate, { early: variant });
   },
+  'the dead-letter topic loses a write': ({ kafka }) => Object.assign(kafka.deadLetters, { losing: 1 }),
   'other groups have gaps': (estate) => {
     estate.reportedOfCluster = gapsElsewhere();
     estate.kafka.otherBrokerDown = true;
@@ -145,10 +146,11 @@ const moment = fc.oneof(
 
 export const schedules = fc.noBias(
   fc.record({
-    action: oneOf([...ACTION_TYPES, 'skip', 'catchUp', 'undo'] as const),
+    action: oneOf([...ACTION_TYPES, 'skip', 'catchUp', 'deadLetter', 'undo'] as const),
     kind: oneOf(KINDS),
     mode: fc.oneof({ arbitrary: fc.constant('auto' as const), weight: 12 }, oneOf(['manual', 'observe'] as const)),
     variant: fc.boolean(),
+    badRecordAhead: oneOf([0, 0, 2, 20, 100]),
     patient: oneOf([false, false, true]),
     quirks: few(oneOf(Object.keys(QUIRKS)), 2),
     callers: fc.array(fc.record({ by: oneOf(['alarm', 'tick', 'hand']), afterMs: oneOf([0, 0, 40, 3000]) }), {
@@ -187,6 +189,10 @@ export async function play(schedule: Schedule): Promise<string[]> {
   estate.billing.hung = action === 'restart';
 
   let request: object = { group: 'billing', action, execute: true };
+  if (action === 'deadLetter') {
+    const through = estate.block(schedule.badRecordAhead);
+    if (variant) request = { ...request, partition: 'orders:0', through };
+  }
   if (schedule.action === 'undo') {
     request = { group: 'billing', undo: (await estate.invoke(request)).action ?? 'none', execute: true };
     estate.troubled = [];

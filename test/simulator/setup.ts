@@ -1,4 +1,5 @@
 import type { ActionType, Mode } from '../../functions/model/config';
+import { DEAD_LETTER_TOPIC } from './dead-letters';
 import type { Kind, Workload } from './workload';
 
 export type ActionName = ActionType;
@@ -29,6 +30,7 @@ export interface Setup {
 
 export const PARAMETERS = { boost: '/billing/batch', degrade: '/billing/shed' };
 export const MAX_TASKS = 12;
+export const MAX_RECORDS = 27;
 
 export function configFor(setup: Setup, workloads: Record<string, Workload>) {
   const { mode, keep, limits, dropTolerant = ['clicks'], reload: restart = false } = setup;
@@ -39,6 +41,7 @@ export function configFor(setup: Setup, workloads: Record<string, Workload>) {
     boost: { parameter: PARAMETERS.boost, value: 'large', restart },
     catchUp: { reorderTolerant: ['orders'], standby: { group: 'standby', target: workloads.standby.target, tasks: 2 } },
     degrade: { parameter: PARAMETERS.degrade, value: 'shed', restart },
+    deadLetter: { topics: { orders: DEAD_LETTER_TOPIC }, maxRecords: MAX_RECORDS },
     skip: { dropTolerant, whenOlderThan: '15m', keep },
   };
   const rule = (match: string, workload: Workload, actions: ActionName[]) => ({

@@ -3,15 +3,16 @@
 import type { GroupStatus } from '../../functions/model/status';
 import { MINUTE, START } from './clock';
 import type { Estate } from './estate';
-import { RATE } from './kafka';
+import { BLOCKED, RATE } from './kafka';
 
 /** More than the simulation has, so that there is always room for another task. */
 const PARTITIONS_CLAIMED = 24;
 
 export function statusOf(estate: Estate, name: string): GroupStatus {
-  const { workload, topics, commits, hung } = estate.kafka.groups.get(name);
+  const { workload, topics, commits, hung, badRecord } = estate.kafka.groups.get(name);
   const troubled = estate.troubled.includes(name);
-  const surge = troubled && !hung && estate.surging.includes(name);
+  const blocked = troubled && commits.get(BLOCKED) <= badRecord;
+  const surge = troubled && !hung && !blocked && estate.surging.includes(name);
   const open = troubled && !surge;
   const { desired, running, deploying } = workload;
   const busy = topics.filter((topic) => topic !== 'refunds');
@@ -28,7 +29,10 @@ export function statusOf(estate: Estate, name: string): GroupStatus {
     group: name,
     rule: `main/${name}`,
     time: estate.clock.now,
-    diagnosis: troubled ? (hung ? 'stalled' : 'overloaded') : 'healthy',
+    diagnosis: blocked ? 'stuck-partition' : troubled ? (hung ? 'stalled' : 'overloaded') : 'healthy',
+    badRecord: blocked
+      ? { topic: 'orders', partition: 0, offset: BigInt(commits.get(BLOCKED)), since: START - 20 * MINUTE }
+      : undefined,
     summary: 'Simulated.',
     since: START - 20 * MINUTE,
     surge,

@@ -1,11 +1,13 @@
-// What runs consumers, behind the APIs of the three kinds of target, as AWS documents them.
+// What runs consumers, behind the APIs of each kind of target, as they are documented.
 
 import { DescribeScalableTargetsCommand } from '@aws-sdk/client-application-auto-scaling';
 import { DescribeServicesCommand } from '@aws-sdk/client-ecs';
 import { GetEventSourceMappingCommand, InvokeCommand } from '@aws-sdk/client-lambda';
 import { type Clock, SECOND } from './clock';
+import { Deployment } from './kubernetes';
 
-export const KINDS = ['ecs', 'autoScaled', 'mapping', 'function'] as const;
+export const ON_KUBERNETES = ['kubernetes', 'hpa', 'keda'] as const;
+export const KINDS = ['ecs', 'autoScaled', 'mapping', 'function', ...ON_KUBERNETES] as const;
 export type Kind = (typeof KINDS)[number];
 
 const RESIZE_MS = 3 * SECOND;
@@ -15,7 +17,7 @@ const MAXIMUM = 30;
 export interface Request {
   workload: Workload;
   /** Absent for a read. */
-  write?: 'count' | 'scaling' | 'restart';
+  write?: 'count' | 'scaling' | 'restart' | 'evict';
   answer(): unknown;
 }
 
@@ -37,6 +39,7 @@ export class Workload {
   changes = 0;
   /** One task is missing until then. */
   replacingUntil = 0;
+  readonly kubernetes = new Deployment(this, MAXIMUM);
   private before: { count: number; running: number; at: number };
 
   constructor(
@@ -57,6 +60,8 @@ export class Workload {
     if (this.kind === 'function') {
       return { function: { arn: 'arn:aws:lambda:eu-west-1:123456789012:function:bridge', workload: this.name } };
     }
+    if (ON_KUBERNETES.includes(this.kind as never))
+      return { kubernetes: { eks: 'prod', namespace: this.name, deployment: this.name } };
     return { ecs: { cluster: 'apps', service: this.name, autoScaling: this.kind === 'autoScaled' } };
   }
 
@@ -71,6 +76,11 @@ export class Workload {
   get running() {
     if (this.resizing) return this.before.running;
     return this.desired - (this.desired > 1 && this.clock.now < this.replacingUntil ? 1 : 0);
+  }
+
+  /** It rises whenever a task is replaced. */
+  get replacements() {
+    return this.deployment + this.kubernetes.evicted.size;
   }
 
   get isSettled() {
@@ -97,6 +107,7 @@ export class Workload {
 
   /** What a scaling activity does to a count below the minimum. */
   autoScale() {
+    this.kubernetes.autoScale();
     if (this.kind !== 'autoScaled' || this.suspended.DynamicScalingOutSuspended) return;
     this.setDesired(Math.max(this.desired, this.minimum));
   }
@@ -104,6 +115,7 @@ export class Workload {
   /** Undefined if the command is for another workload. */
   requestFor(command): Request | undefined {
     const { input } = command;
+    if (!input) return this.kubernetes.requestFor(command);
     const request = (answer: () => unknown, write?: Request['write']) => ({ workload: this, answer, write });
     if (command instanceof InvokeCommand) {
       const step = JSON.parse(input.Payload);

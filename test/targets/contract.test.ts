@@ -19,14 +19,14 @@ function setUp(kind: Kind, tasks = 4) {
   };
   const groups = [{ match: 'billing', target: workload.target }];
   const config = parseConfig({ clusters: { main: { bootstrap: 'localhost' } }, groups }).groups[0].target;
-  const target = openTarget(config, { ecs: client, autoScaling: client, lambda: client } as never);
+  const target = openTarget(config, { ecs: client, autoScaling: client, lambda: client, kubernetes: client } as never);
   /** Each call finds the platform settled, and its change has been through storage. */
   const settled = async <T>(call: Promise<T>): Promise<T> => {
     const result = await call;
     await clock.pass(MINUTE);
     return result && JSON.parse(JSON.stringify(result));
   };
-  const state = () => ({ desired: workload.desired, minimum: workload.minimum, ...workload.suspended });
+  const state = () => ({ desired: workload.desired, minimum: workload.minimum, ...workload.suspended, pausedAt: workload.kubernetes.pausedAt });
   return { workload, target, writes, settled, state, config };
 }
 
@@ -35,10 +35,13 @@ test('the contract covers every kind of target', () => {
 });
 
 describe.each(KINDS)('%s', (kind) => {
+  // A standby on Kubernetes may have no autoscaler.
+  const autoscaled = kind === 'hpa' || kind === 'keda';
+
   describe.each([
     ['resize', 4, (target) => target.planResize(8), 8],
     ['stop', 4, (target) => target.planStop(), 0],
-    ['start', 0, (target) => target.planStart(3), 3],
+    ...(autoscaled ? [] : [['start', 0, (target) => target.planStart(3), 3]]),
   ])('a %s', (_, tasks, plan, after) => {
     test('is planned with no write, and applied and reverted once however often it is asked', async () => {
       const { workload, target, writes, settled, state } = setUp(kind, tasks);
@@ -81,7 +84,7 @@ describe.each(KINDS)('%s', (kind) => {
 
   test('a target that someone stopped is not resized, and a running one is no standby', async () => {
     await expect(setUp(kind, 0).target.planResize(8)).rejects.toMatchObject({ reason: 'target-at-zero' });
-    await expect(setUp(kind).target.planStart(2)).rejects.toMatchObject({ reason: 'target-running' });
+    await expect(setUp(kind).target.planStart(2)).rejects.toMatchObject({ reason: autoscaled ? 'target-cannot' : 'target-running' });
   });
 
   test('a restart happens once, or is refused for the reason that the target gives', async () => {

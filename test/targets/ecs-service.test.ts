@@ -326,7 +326,7 @@ describe('a failed deployment', () => {
     if (where !== 'alone') service.deploy();
     service.failDeployment();
     const message = expect.stringMatching(`${service.primary.id} has failed .*tasks failed to start.*roll back`);
-    const abilities = ['run', 'scale', 'restart', 'stop', 'start'];
+    const abilities = ['run', 'scale', 'restart', 'evict', 'stop', 'start'];
     expect((await target.view()).cannot).toEqual(Object.fromEntries(abilities.map((ability) => [ability, message])));
     for (const plan of ['planResize', 'planStop', 'planStart', 'planRestart']) {
       await expect(target[plan](6)).rejects.toMatchObject({ reason: 'target-cannot', message });

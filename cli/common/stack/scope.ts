@@ -47,7 +47,7 @@ export function clusterIn(config: Config, cluster: string | undefined): string {
 export function groupIn(config: Config, { cluster: given, group }: GroupOptions, known = false): Requester {
   const cluster = clusterIn(config, given);
   if (isGlob(group) && !known) {
-    throw new UsageError(`--group is ${show(group)}, which is no group's id. Only pause and resume take a glob.`);
+    throw new UsageError(`--group is ${show(group)}, which is no group's id. This command takes no glob.`);
   }
   if (group !== '' && ruleFor(config, cluster, group)) return { cluster, group };
   refuseIgnored(config, { cluster, group });

@@ -3,7 +3,7 @@
 
 import { SHARE_GROUP } from '../../diagnosis/thresholds';
 import type { TopicStatus } from '../../model/status';
-import type { Fleet } from './sizing';
+import type { Fleet } from './fleet';
 
 export function shareFleet(topics: readonly TopicStatus[], members: number, perTask: number): Fleet {
   const partitions = topics.reduce((sum, topic) => sum + topic.partitions, 0);

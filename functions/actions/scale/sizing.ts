@@ -3,15 +3,8 @@
 import { SCALING } from '../../diagnosis/thresholds';
 import type { Situation } from '../../model/decision';
 import type { GroupStatus, TopicStatus } from '../../model/status';
+import type { Fleet } from './fleet';
 import { shareFleet } from './share-fleet';
-
-export interface Fleet {
-  readonly perTask: number;
-  /** Beyond this many tasks, some would get no partition, or no place in a share group. */
-  readonly useful: number;
-  /** What the busiest member must read each second, given so many tasks and so much demand on each topic. */
-  load(tasks: number, demand?: (topic: TopicStatus) => number): number;
-}
 
 export function fleetOf({ status, target }: Situation): Fleet {
   const topics = status.topics.filter((topic) => !topic.leftover);

@@ -18,10 +18,15 @@ export function exposition(sets: readonly SeriesSet[]): string {
   }
   return Object.entries(GAUGES)
     .filter(([gauge]) => lines.get(gauge)?.length)
-    .map(([gauge, help]) => `# HELP ${gauge} ${help}\n# TYPE ${gauge} gauge\n${lines.get(gauge)?.join('')}`)
+    .map(([gauge, help]) => `# HELP ${gauge} ${help}\n# TYPE ${gauge} ${typeOf(gauge)}\n${lines.get(gauge)?.join('')}`)
     .join('');
 }
 
 function escaped(value: string): string {
   return value.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n');
+}
+
+/** promtool keeps the ending `_sum` for summaries and histograms, unless the type is left open. */
+function typeOf(name: string): string {
+  return name.endsWith('_sum') ? 'untyped' : 'gauge';
 }

@@ -22,6 +22,7 @@ export function sections(page: Page): { heading: string; items: readonly LayoutI
     { heading: 'Cause', items: texts(page.cause) },
     { heading: 'Actions', items: texts(page.actions) },
     { heading: 'Next', items: page.next },
+    { heading: 'Silence pages', items: page.silence ? [{ command: page.silence }] : [] },
     { heading: 'Pause automation', items: page.pause ? [{ command: page.pause }] : [] },
     { heading: 'Links', items: links(page) },
   ].filter(({ items }) => items.length > 0);
