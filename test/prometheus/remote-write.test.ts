@@ -1,12 +1,12 @@
 // The sampler's rounds, in time that the test moves, against a receiver that keeps Prometheus's rule of order.
 
 import { estimate } from '../../cli/commands/check/patterns';
-import { blueprint } from '../../infra/blueprint/blueprint';
 import { estimateSeries } from '../../cli/commands/check/series';
 import { parseConfig } from '../../functions/config/parse';
 import { shardOf } from '../../functions/model/matching';
 import { hasFinding, overviewOf, readReadings } from '../../functions/reports/overview';
 import { remarks } from '../../functions/reports/remarks';
+import { blueprint } from '../../infra/blueprint/blueprint';
 import { Estate } from '../sampling/estate';
 import { decode, Head, nameOf } from './receiver';
 

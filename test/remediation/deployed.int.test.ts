@@ -4,9 +4,9 @@ import { GetParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/cl
 import { targetKey } from '../../functions/targets';
 import { expectCallsAllowed } from '../harness/aws/permissions';
 import { waitFor } from '../harness/wait';
+import { Backlog, type Casting } from './deployed/backlog';
 import { refusedUntilCommitted } from './deployed/idle-partition';
 import { moveCases } from './deployed/moves';
-import { type Casting, SampleContext } from './deployed/scene';
 import { proveAtOnce, Stage } from './deployed/stage';
 
 jest.setTimeout(900_000);
@@ -40,7 +40,7 @@ const moves = moveCases(stage, [
 const idle = refusedUntilCommitted(stage, 'skip');
 
 const overriding = (target: Casting['target'], more: object) =>
-  new SampleContext(stage, { name: `lend-${target}`, target, actions: () => ({ scale: { maxTasks: 2 }, ...more }) });
+  new Backlog(stage, { name: `lend-${target}`, target, actions: () => ({ scale: { maxTasks: 2 }, ...more }) });
 const autoScaled = overriding('autoScaled', { degrade: { parameter: '/lend/shed', value: 'on', restart: true } });
 const mapping = overriding('mapping', { boost: { parameter: '/lend/batch', value: 'on' } });
 const bridged = overriding('function', { restart: {} });
@@ -53,7 +53,7 @@ const createParameter = (Name: string) => ssm().send(new PutParameterCommand({ N
 const parameter = async (Name: string) => (await ssm().send(new GetParameterCommand({ Name }))).Parameter.Value;
 
 /** As the deploy guard does. It asks again while anything is held. */
-function restore({ group }: SampleContext) {
+function restore({ group }: Backlog) {
   const targets = [targetKey(stage.stack.deployment.config.groups.find(({ match }) => match === group).target)];
   return waitFor(
     'the restore',

@@ -37,7 +37,17 @@ export interface Invocation {
 export interface Call {
   invocation: Invocation;
   /** `count`, `scaling`, `restart`, `evict`, `copy`, `commit`, `parameter` and `ledger` are writes. */
-  name: Request['write'] | 'copy' | 'commit' | 'parameter' | 'ledger' | 'journal' | 'describe' | 'kafka' | 'table' | 'read';
+  name:
+    | Request['write']
+    | 'copy'
+    | 'commit'
+    | 'parameter'
+    | 'ledger'
+    | 'journal'
+    | 'describe'
+    | 'kafka'
+    | 'table'
+    | 'read';
   workload?: Workload;
   /** What else the call carries. */
   detail?;
@@ -245,7 +255,8 @@ export class Estate {
         get: (name) => call('read', () => parameters.get(name), { name }),
         put: (name, value) => call('parameter', () => void parameters.set(name, value), { name, value }),
       },
-      target: (config) => openTarget(config, { ecs: client, autoScaling: client, lambda: client, kubernetes: client } as never),
+      target: (config) =>
+        openTarget(config, { ecs: client, autoScaling: client, lambda: client, kubernetes: client } as never),
       kafka: (_, use) => use(cluster as never),
       deadline: invocation.deadline,
       now: () => clock.now,

@@ -84,7 +84,8 @@ export class ConsumerGroup {
     const seconds = Math.floor((now - this.advancedAt) / SECOND);
     this.advancedAt += seconds * SECOND;
     if (this.workload.running > 0) this.lastRan = now;
-    if (this.workload.replacements !== this.deployment) [this.deployment, this.hung] = [this.workload.replacements, false];
+    if (this.workload.replacements !== this.deployment)
+      [this.deployment, this.hung] = [this.workload.replacements, false];
 
     const wasConsuming = this.consuming;
     this.consuming = this.hasMembers || this.selfAssigned;

@@ -231,7 +231,9 @@ export class Promises {
       this.check(effects.filter((name) => name === 'restart').length <= 1, 5, `${id} restarted twice`);
     }
     const restarts = actions.filter(({ plan }) => plan.type === 'restart').length;
-    const again = [...this.estate.workloads.billing.kubernetes.evicted].some((uid) => uid.endsWith('x'.repeat(restarts)));
+    const again = [...this.estate.workloads.billing.kubernetes.evicted].some((uid) =>
+      uid.endsWith('x'.repeat(restarts)),
+    );
     this.check(!again, 5, 'a restart evicted a pod that it had brought about');
     for (const { id, group, plan, manual, startedAt } of actions.filter(({ id }) => this.effective.has(id))) {
       const limits = this.rules.find(({ match }) => match === group)?.actions[plan.type];
@@ -336,7 +338,11 @@ export class Promises {
       this.jumps.push({ action: id, place, from: first, to, futile: group.keepsOwnPosition && to > from });
       if (plan.type === 'deadLetter') this.requireCopies(from, to, first);
       this.check(to > from === (plan.type !== 'undo'), 1, `${plan.type} moved ${place} the wrong way`);
-      this.check(commit.topic === (['catchUp', 'deadLetter'].includes(plan.type) ? 'orders' : 'clicks'), 1, `${plan.type} moved ${place}`);
+      this.check(
+        commit.topic === (['catchUp', 'deadLetter'].includes(plan.type) ? 'orders' : 'clicks'),
+        1,
+        `${plan.type} moved ${place}`,
+      );
       const standing = kafka.groups.get('standby').read.size > 0 && workloads.standby.desired > 0;
       this.check(plan.type !== 'catchUp' || standing, 1, 'the main group moved before the standby was reading');
     }

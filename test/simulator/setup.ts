@@ -62,6 +62,8 @@ export function configFor(setup: Setup, workloads: Record<string, Workload>) {
   const sharing = [rule('billing', workloads.billing, setup.actions), rule('audit', workloads.billing, ['scale'])];
   return {
     sampleEvery: setup.sampleEvery,
+    // The promises are judged by each group's own pages.
+    channels: { default: { grouping: false } },
     clusters: { main: { bootstrap: 'b-1.example.com:9092', maxConcurrentActions: 1 } },
     groups: [...(setup.removed ? [] : sharing), rule('search', workloads.search, ['skip'])],
   };

@@ -26,7 +26,12 @@ function setUp(kind: Kind, tasks = 4) {
     await clock.pass(MINUTE);
     return result && JSON.parse(JSON.stringify(result));
   };
-  const state = () => ({ desired: workload.desired, minimum: workload.minimum, ...workload.suspended, pausedAt: workload.kubernetes.pausedAt });
+  const state = () => ({
+    desired: workload.desired,
+    minimum: workload.minimum,
+    ...workload.suspended,
+    pausedAt: workload.kubernetes.pausedAt,
+  });
   return { workload, target, writes, settled, state, config };
 }
 
@@ -84,7 +89,9 @@ describe.each(KINDS)('%s', (kind) => {
 
   test('a target that someone stopped is not resized, and a running one is no standby', async () => {
     await expect(setUp(kind, 0).target.planResize(8)).rejects.toMatchObject({ reason: 'target-at-zero' });
-    await expect(setUp(kind).target.planStart(2)).rejects.toMatchObject({ reason: autoscaled ? 'target-cannot' : 'target-running' });
+    await expect(setUp(kind).target.planStart(2)).rejects.toMatchObject({
+      reason: autoscaled ? 'target-cannot' : 'target-running',
+    });
   });
 
   test('a restart happens once, or is refused for the reason that the target gives', async () => {

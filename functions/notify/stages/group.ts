@@ -39,7 +39,14 @@ export function openIncidents(logs: readonly NotificationLog[]): Map<string, Sub
 /** Pure. The first page of an incident is never kept waiting: it opens an outage of one, which others may join. */
 export function group(input: GroupingInput, context: RenderContext): { outages: Outage[]; sent: Grouped[] } {
   const { now } = context;
-  const batches = input.outages.map((outage) => ({ outage, messages: [] as Labelled[] }));
+  const told = new Set(input.messages.map(({ page }) => page.thread));
+  // An incident can go with no close, as when its record has expired. It must not keep the others' alert open.
+  const withoutGone = (outage: Outage, isKnown: (incident: string) => boolean): Outage =>
+    outage.open.filter((id) => !input.open.has(id) && !isKnown(id)).reduce((all, id) => ended(all, id), outage);
+  const batches = input.outages.map((outage) => ({
+    outage: withoutGone(outage, (id) => told.has(id)),
+    messages: [] as Labelled[],
+  }));
   const byIncident = new Map(batches.flatMap((batch) => batch.outage.open.map((incident) => [incident, batch])));
   const sent: Grouped[] = [];
   for (const message of input.messages) {
@@ -65,10 +72,7 @@ export function group(input: GroupingInput, context: RenderContext): { outages: 
   }
 
   const outages = batches.flatMap(({ outage, messages }) => {
-    // An incident can go with no close, as when its record has expired. It must not keep the others' alert open.
-    const left = outage.open
-      .filter((incident) => !input.open.has(incident))
-      .reduce((all, id) => ended(all, id), outage);
+    const left = withoutGone(outage, () => false);
     const after = (left.total === 1 ? passOn : fold)(left, messages, input, context, sent);
     return after.open.length > 0 && (after.total > 1 || takesMore(after, now)) ? [after] : [];
   });

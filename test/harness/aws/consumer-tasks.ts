@@ -8,6 +8,7 @@ import type { StartContainer } from './task';
 export class ConsumerTasks {
   /** What all of them together have processed. */
   readonly processed = new RecordLog();
+  readonly byAddress = new Map<string, Consumer>();
   private readonly started: Consumer[] = [];
 
   /** Each new task starts with the settings as they are then. */
@@ -17,8 +18,9 @@ export class ConsumerTasks {
     return this.started.filter((consumer) => consumer.running);
   }
 
-  readonly start: StartContainer = async () => {
-    const consumer = await startConsumer(this.settings, this.processed);
+  readonly start: StartContainer = async ({ address }) => {
+    const consumer = await startConsumer({ ...this.settings, localAddress: address }, this.processed);
+    if (address) this.byAddress.set(address, consumer);
     this.started.push(consumer);
     // The task keeps the stop timeout, so the consumer's own grace period must never end first.
     const terminate = () => consumer.stop(2 ** 31 - 1);

@@ -73,11 +73,21 @@ export class Ecs {
         createdAt: task.createdAt / 1000,
         desiredStatus: task.desiredStatus,
         lastStatus: task.lastStatus,
+        containers: [{ networkInterfaces: task.address ? [{ privateIpv4Address: task.address }] : [] }],
       })),
       failures: ids
         .filter((id) => !found.some(({ task }) => task.id === id))
         .map((id) => ({ arn: id, reason: 'MISSING' })),
     };
+  }
+
+  stopTask({ cluster = 'default', task: id }: Input): object {
+    const task = this.inCluster(cluster)
+      .flatMap(({ tasks }) => tasks)
+      .find((each) => each.id === nameOf(id));
+    if (!task) throw new AwsError('InvalidParameterException', 'The referenced task was not found.');
+    void task.stop();
+    return { task: { taskArn: taskArn(cluster, task), desiredStatus: task.desiredStatus } };
   }
 
   private inCluster(cluster: string): EcsService[] {

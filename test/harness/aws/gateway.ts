@@ -177,6 +177,8 @@ export class Gateway {
         return this.ecs.updateService(input, caller);
       case 'ecs:ListTasks':
         return this.ecs.listTasks(input);
+      case 'ecs:StopTask':
+        return this.ecs.stopTask(input);
       case 'ecs:DescribeTasks':
         return this.ecs.describeTasks(input);
       case 'application-autoscaling:DescribeScalableTargets':

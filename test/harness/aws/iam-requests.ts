@@ -56,6 +56,11 @@ export function iamRequests({ service, operation, input }: Call): IamRequest[] {
       return input.services.map((name: string) => ecsService(input.cluster, name));
     case 'ecs:UpdateService':
       return [ecsService(input.cluster, input.service)];
+    case 'ecs:ListTasks':
+      return [on('*', { 'ecs:cluster': named('ecs', 'cluster/', input.cluster) })];
+    case 'ecs:DescribeTasks':
+    case 'ecs:StopTask':
+      return [input.tasks ?? input.task].flat().map((task) => on(task));
     case 'application-autoscaling:DescribeScalableTargets':
       return [on('*')];
     case 'application-autoscaling:RegisterScalableTarget': {

@@ -1,4 +1,4 @@
-// One ECS task or Lambda poller, and the real process behind it.
+// One ECS task, pod or Lambda poller, and the real process behind it.
 
 import { randomUUID } from 'node:crypto';
 
@@ -11,6 +11,8 @@ export interface Container {
 export type StartContainer = (task: Task) => Container | Promise<Container>;
 
 export interface TaskOptions {
+  /** Each task has an address of its own. Only Linux routes all of 127.0.0.0/8 by default. */
+  readonly awsvpc?: boolean;
   /** By default a task runs nothing. */
   readonly start?: StartContainer;
   /** How long a task is PENDING. By default, no time. */
@@ -19,7 +21,10 @@ export interface TaskOptions {
   readonly stopTimeoutMs?: number;
 }
 
+let addresses = 0;
+
 export class Task {
+  readonly address?: string;
   readonly id = randomUUID().replaceAll('-', '');
   readonly createdAt = Date.now();
   desiredStatus: 'RUNNING' | 'STOPPED' = 'RUNNING';
@@ -36,6 +41,7 @@ export class Task {
     private readonly options: TaskOptions,
     readonly deployment?: string,
   ) {
+    if (options.awsvpc) this.address = `127.1.${Math.floor(addresses / 250)}.${(addresses++ % 250) + 1}`;
     this.stopped = this.run();
   }
 

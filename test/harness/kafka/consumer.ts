@@ -35,6 +35,10 @@ export interface ConsumerSettings extends Behaviour {
   client?: 'kafkajs' | 'java' | 'librdkafka';
   /** One second by default. It also commits when it is stopped cleanly. */
   commitEveryMs?: number | 'never';
+  /** For kafkajs: it commits only whole batches of so many records, or all that it has fetched. */
+  commitBatch?: number;
+  /** For kafkajs: the address that it connects from. */
+  localAddress?: string;
   /** `earliest` by default. */
   autoOffsetReset?: 'earliest' | 'latest';
   /** For the Java client and librdkafka, such as `max.poll.interval.ms`. */

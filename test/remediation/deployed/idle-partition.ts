@@ -2,8 +2,9 @@
 // first records at the worst moment. A consumer with auto.offset.reset=latest that takes it up afterwards misses them.
 
 import { waitFor } from '../../harness/wait';
+import { Backlog, IDLE_PARTITION } from './backlog';
 import { tolerating } from './moves';
-import { IDLE_PARTITION, PATIENTLY, SampleContext } from './scene';
+import { PATIENTLY } from './scene';
 import type { Stage } from './stage';
 
 const LATE_RECORDS = 5;
@@ -11,7 +12,7 @@ const LATE_RECORDS = 5;
 type Stop = 'skip' | 'catchUp';
 
 export function refusedUntilCommitted(stage: Stage, action: Stop, { thenUndo = false } = {}) {
-  const scene = new SampleContext(stage, { name: `idle-${action}`, idlePartition: true, actions: tolerating(action) });
+  const scene = new Backlog(stage, { name: `idle-${action}`, idlePartition: true, actions: tolerating(action) });
   async function prove() {
     await awaitReading(scene);
     await expectRefused(scene, { action }, IDLE_PARTITION);
@@ -35,7 +36,7 @@ export function refusedUntilCommitted(stage: Stage, action: Stop, { thenUndo = f
 
 export function resetToEarliest(stage: Stage, action: Stop) {
   const casting = { name: `earliest-${action}`, idlePartition: true, actions: tolerating(action) };
-  const scene = new SampleContext(stage, { ...casting, offsetReset: 'earliest' });
+  const scene = new Backlog(stage, { ...casting, offsetReset: 'earliest' });
   async function prove() {
     await awaitReading(scene);
     await expectNoPaymentLost(scene, action);
@@ -44,7 +45,7 @@ export function resetToEarliest(stage: Stage, action: Stop) {
 }
 
 export function wokenDuringRestart(stage: Stage) {
-  const scene = new SampleContext(stage, {
+  const scene = new Backlog(stage, {
     name: 'woken-restart',
     idlePartition: true,
     actions: () => ({ restart: {} }),
@@ -70,7 +71,7 @@ export function wokenDuringRestart(stage: Stage) {
 }
 
 export function idleThroughRestart(stage: Stage) {
-  const scene = new SampleContext(stage, {
+  const scene = new Backlog(stage, {
     name: 'idle-restart',
     idlePartition: true,
     actions: () => ({ restart: {} }),
@@ -85,17 +86,17 @@ export function idleThroughRestart(stage: Stage) {
 }
 
 /** From then on the consumer has a position on every partition, if only in its memory. */
-function awaitReading(scene: SampleContext) {
+function awaitReading(scene: Backlog) {
   return waitFor(`${scene.group} to read`, () => scene.consumers.processed.size > 0, PATIENTLY);
 }
 
-async function hang(scene: SampleContext) {
+async function hang(scene: Backlog) {
   await awaitReading(scene);
   await scene.consumers.running[0].set({ hung: true });
   scene.consumers.settings = { ...scene.consumers.settings, perRecordMs: 20 };
 }
 
-async function expectRefused(scene: SampleContext, request: object, partition: number) {
+async function expectRefused(scene: Backlog, request: object, partition: number) {
   const changes = scene.service.history.length;
   const reply = await waitFor(
     `${scene.group} to be judged`,
@@ -112,7 +113,7 @@ async function expectRefused(scene: SampleContext, request: object, partition: n
   expect(scene.service.history).toHaveLength(changes);
 }
 
-async function expectNoPaymentLost(scene: SampleContext, action: Stop) {
+async function expectNoPaymentLost(scene: Backlog, action: Stop) {
   const written = writeLateRecords(scene, (input) => input.desiredCount === 1 && scene.consumers.running.length === 0);
   const outcome = await scene.carryOut({ action });
   expect(outcome).toMatchObject({ outcome: 'done' });
@@ -123,7 +124,7 @@ async function expectNoPaymentLost(scene: SampleContext, action: Stop) {
 }
 
 /** They are written when Lagwarden has made all its checks, just before ECS hears its call. */
-function writeLateRecords(scene: SampleContext, isCall: (input) => boolean) {
+function writeLateRecords(scene: Backlog, isCall: (input) => boolean) {
   return scene.stage.aws.inject({
     operation: 'UpdateService',
     when: ({ input }) => input.service === scene.group && isCall(input),
@@ -132,13 +133,13 @@ function writeLateRecords(scene: SampleContext, isCall: (input) => boolean) {
 }
 
 /** A commit past one last record shows that whatever came before it has been processed, or never will be. */
-async function readToTheEnd(scene: SampleContext) {
+async function readToTheEnd(scene: Backlog) {
   await scene.drain();
   await scene.producers.payments.send(1, IDLE_PARTITION);
   await awaitCommit(scene);
 }
 
-function awaitCommit(scene: SampleContext) {
+function awaitCommit(scene: Backlog) {
   const topic = scene.topics.payments;
   const atEnd = async () => {
     const { topics, committed } = await scene.read();

@@ -5,25 +5,25 @@ import type { OffsetRange } from '../../../functions/model/snapshot';
 import { startConsumer } from '../../harness/kafka/consumer';
 import { waitFor } from '../../harness/wait';
 import { KafkaProxy } from '../../kafka/proxy';
-import { type Casting, PATIENTLY, SampleContext, STOP_TIMEOUT_MS } from './scene';
+import { Backlog, type Casting, STOP_TIMEOUT_MS } from './backlog';
+import { PATIENTLY } from './scene';
 import type { Stage } from './stage';
 
 /** Each carries out a request while something goes wrong, shows that it did go wrong, and gives the outcome. */
 const HAZARDS = {
-  'a clean stop': (scene: SampleContext, request: object) => scene.carryOut(request),
+  'a clean stop': (scene: Backlog, request: object) => scene.carryOut(request),
 
   /** It goes on reading and committing after SIGTERM, while ECS no longer counts it as running. */
-  'a member that lingers': (scene: SampleContext, request: object) => lingering(scene, request, 15_000),
+  'a member that lingers': (scene: Backlog, request: object) => lingering(scene, request, 15_000),
 
   /** It then stays a member until its session times out. */
-  'a member that lingers until it is killed': (scene: SampleContext, request: object) =>
-    lingering(scene, request, 600_000),
+  'a member that lingers until it is killed': (scene: Backlog, request: object) => lingering(scene, request, 600_000),
 
   /**
    * The commit's first request looks for the coordinator, and its reply is held until the consumer is a member.
    * That consumer is started beforehand and kept from finding its own, since a JVM starts slower than a request times out.
    */
-  async 'a consumer that rejoins between the check and the write'(scene: SampleContext, request: object) {
+  async 'a consumer that rejoins between the check and the write'(scene: Backlog, request: object) {
     await scene.awaitPlan(request);
     const gate = new EventEmitter();
     const opened = once(gate, 'open').then(() => undefined);
@@ -61,7 +61,7 @@ const HAZARDS = {
     return scene.carryOut(request);
   },
 
-  async 'the remediator killed after the stop'(scene: SampleContext, request: object) {
+  async 'the remediator killed after the stop'(scene: Backlog, request: object) {
     const kill = scene.stage.aws.inject({
       caller: 'remediator',
       when: (call) => isStop(scene, call),
@@ -73,7 +73,7 @@ const HAZARDS = {
   },
 
   /** Kafka has the new offsets, and the ledger does not know it. */
-  async 'the remediator killed after the commit'(scene: SampleContext, request: object) {
+  async 'the remediator killed after the commit'(scene: Backlog, request: object) {
     const { aws } = scene.stage;
     let kill: ReturnType<typeof aws.inject>;
     scene.stage.trap({
@@ -91,7 +91,7 @@ const HAZARDS = {
   },
 };
 
-async function lingering(scene: SampleContext, request: object, lingerMs: number) {
+async function lingering(scene: Backlog, request: object, lingerMs: number) {
   await scene.awaitPlan(request);
   await scene.consumers.set({ lingerMs });
   const outcome = await scene.carryOut(request);
@@ -102,7 +102,7 @@ async function lingering(scene: SampleContext, request: object, lingerMs: number
   return outcome;
 }
 
-function isStop({ group }: SampleContext, { operation, input }) {
+function isStop({ group }: Backlog, { operation, input }) {
   return operation === 'UpdateService' && input.service === group && input.desiredCount === 0;
 }
 
@@ -115,7 +115,7 @@ export interface Move extends Pick<Casting, 'protocol' | 'target'> {
 
 /** A rule's actions: only this one, and only on `events`. */
 export function tolerating(action: Move['action']) {
-  return ({ topics, spare }: SampleContext) => ({
+  return ({ topics, spare }: Backlog) => ({
     [action]:
       action === 'skip'
         ? { dropTolerant: [topics.events], whenOlderThan: '1h' }
@@ -130,7 +130,7 @@ export function moveCases(stage: Stage, moves: Move[]) {
   return moves.map((move, index) => {
     const { action, protocol, target = 'ecs', hazard } = move;
     const actions = tolerating(action);
-    const scene = new SampleContext(stage, {
+    const scene = new Backlog(stage, {
       name: `${action}-${String(index).padStart(2, '0')}`,
       protocol,
       target,
@@ -141,7 +141,7 @@ export function moveCases(stage: Stage, moves: Move[]) {
   });
 }
 
-async function proveSkipAndUndo(scene: SampleContext, { hazard, undoHazard = hazard }: Move) {
+async function proveSkipAndUndo(scene: Backlog, { hazard, undoHazard = hazard }: Move) {
   const skip = await HAZARDS[hazard](scene, { action: 'skip' });
   expect(skip).toMatchObject({ outcome: 'done', reason: 'skipped', requestedBy: 'the test' });
   expect(skip.ranges.map(({ topic }) => topic)).toEqual([scene.topics.events, scene.topics.events]);
@@ -160,7 +160,7 @@ async function proveSkipAndUndo(scene: SampleContext, { hazard, undoHazard = haz
   expect(scene.missing).toEqual([]);
 }
 
-async function proveCatchUp(scene: SampleContext, { hazard }: Move) {
+async function proveCatchUp(scene: Backlog, { hazard }: Move) {
   const handOver = await HAZARDS[hazard](scene, { action: 'catchUp' });
   expect(handOver).toMatchObject({ outcome: 'done', reason: 'handed-over' });
   await scene.drain();
@@ -176,7 +176,7 @@ async function proveCatchUp(scene: SampleContext, { hazard }: Move) {
   expect(scene.standbyConsumers.processed.list(scene.topics.payments)).toEqual([]);
 }
 
-function expectPutBack({ desired, scalable }: SampleContext) {
+function expectPutBack({ desired, scalable }: Backlog) {
   expect(desired).toBe(1);
   if (scalable) expect([scalable.min, ...Object.values(scalable.suspended)]).toEqual([1, false, false, false]);
 }

@@ -7,7 +7,7 @@ import type { Stack } from '../../harness/aws/stack';
 import { type LocalKafka, startKafka } from '../../harness/kafka/broker';
 import { waitFor } from '../../harness/wait';
 import { type ApiName, type Exchange, KafkaProxy } from '../../kafka/proxy';
-import type { SampleContext } from './scene';
+import type { Scene } from './scene';
 
 export const BRIDGE = 'bridge';
 
@@ -42,19 +42,26 @@ export class Stage {
   stack: Stack;
   /** The functions reach the broker through it. Producers and consumers do not. */
   proxy: KafkaProxy;
-  private scenes: SampleContext[] = [];
+  private scenes: Scene[] = [];
   private readonly traps = new Set<Trap>();
 
-  async open(scenes: SampleContext[]) {
+  /** `more` gives other keys of the configuration, once AWS runs. */
+  async open(scenes: Scene[], more = async (): Promise<object> => ({})) {
     this.scenes = scenes;
     await Promise.all([
       startKafka().then((kafka) => Object.assign(this, { kafka })),
       startLocalAws().then((aws) => Object.assign(this, { aws })),
     ]);
     this.proxy = await KafkaProxy.start(this.kafka.addresses(), { tamper: (exchange) => this.spring(exchange) });
-    await this.deployBridge();
+    if (JSON.stringify(scenes.map(({ rule }) => rule)).includes(BRIDGE)) await this.deployBridge();
     const main = { bootstrap: this.proxy.addresses, maxConcurrentActions: scenes.length };
-    const config = { clusters: { main }, sampleEvery: '10s', groups: scenes.map((scene) => scene.rule) };
+    const config = {
+      clusters: { main },
+      sampleEvery: '10s',
+      channels: { default: { format: 'json' } },
+      groups: scenes.map((scene) => scene.rule),
+      ...(await more()),
+    };
     [this.stack] = await Promise.all([this.aws.deploy(config), ...scenes.map((scene) => scene.set())]);
     await Promise.all(scenes.map((scene) => scene.begin()));
     await this.stack.fireSchedules();

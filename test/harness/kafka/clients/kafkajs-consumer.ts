@@ -11,9 +11,9 @@ const RETRY_MS = 1_000;
 
 /** Runs a classic member. The function returned commits, leaves the group and ends the process. */
 export function consumeWithKafkajs(settings: ConsumerSettings, application: Application): () => Promise<void> {
-  const { bootstrap, group, topics, commitEveryMs = 1_000, autoOffsetReset = 'earliest' } = settings;
+  const { bootstrap, group, topics, commitEveryMs = 1_000, commitBatch = 1, autoOffsetReset = 'earliest' } = settings;
   stopIdleSpinning();
-  const consumer = kafkaClient(bootstrap, 'consumer').consumer({
+  const consumer = kafkaClient(bootstrap, 'consumer', settings.localAddress).consumer({
     groupId: group,
     allowAutoTopicCreation: false,
     sessionTimeout: 20_000,
@@ -28,14 +28,19 @@ export function consumeWithKafkajs(settings: ConsumerSettings, application: Appl
 
   async function eachBatch({ batch, resolveOffset, heartbeat, pause, isStale }: EachBatchPayload): Promise<void> {
     const { topic, partition } = batch;
-    const unread: RecordBatch['records'] = batch.messages.map(({ offset, value }) => [Number(offset), Number(value)]);
+    const unread: RecordBatch['records'] = batch.messages.map(({ offset, key, value }) => [
+      Number(offset),
+      Number(value ?? String(key).split(' ')[1]),
+    ]);
+    const first = Number(batch.messages[0]?.offset);
     while (unread.length > 0 && !leaving && !isStale()) {
       const records = unread.slice(0, Math.ceil(SLICE_MS / application.perRecordMs));
       const slice = application.process({ topic, partition, records }).then((count) => {
         const [offset] = unread.splice(0, count).at(-1) ?? [];
         if (offset === undefined) return false;
         resolveOffset(String(offset));
-        positions.set(`${topic} ${partition}`, { topic, partition, offset: String(offset + 1) });
+        const next = offset + 1 - (unread.length > 0 ? (offset + 1) % commitBatch : 0);
+        if (next >= first) positions.set(`${topic} ${partition}`, { topic, partition, offset: String(next) });
         return true;
       });
       working = slice;

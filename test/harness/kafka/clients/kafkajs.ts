@@ -1,8 +1,12 @@
+import { connect } from 'node:net';
 import { Kafka, logLevel } from 'kafkajs';
 
-export function kafkaClient(bootstrap: string, clientId = 'harness'): Kafka {
+export function kafkaClient(bootstrap: string, clientId = 'harness', localAddress?: string): Kafka {
   return new Kafka({
     clientId,
+    ...(localAddress && {
+      socketFactory: ({ host, port, onConnect }) => connect({ host, port, localAddress }, onConnect),
+    }),
     brokers: bootstrap.split(','),
     logLevel: logLevel.NOTHING,
     connectionTimeout: 10_000,

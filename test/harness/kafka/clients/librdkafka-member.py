@@ -20,7 +20,7 @@ while not leaving.is_set():
     if record.error():
         print(record.error(), file=sys.stderr)
         continue
-    records = [[record.offset(), int(record.value())]]
+    records = [[record.offset(), int(record.value() or record.key().split()[1])]]
     print(json.dumps({"topic": record.topic(), "partition": record.partition(), "records": records}), flush=True)
     if not sys.stdin.readline():
         break
