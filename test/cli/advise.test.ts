@@ -2,9 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { advise } from '../../cli/commands/advise/advice';
+import { readConsumers } from '../../cli/commands/advise/consumers';
 import { findings, WORKLOADS } from '../../cli/commands/advise/rules';
-import { KAFKA_DEFAULTS, readSettings } from '../../cli/commands/advise/settings';
-import { Properties } from '../../cli/common/kafka/properties';
+import { KAFKA_DEFAULTS } from '../../cli/commands/advise/settings';
 import { scratchFolder } from '../harness/cleanup';
 import { lagwarden, lagwardenJson } from './lagwarden';
 
@@ -17,7 +17,7 @@ function saved(content) {
   return file;
 }
 
-const read = (content) => readSettings(Properties.read(saved(content)));
+const read = (content) => readConsumers(saved(content))[0];
 
 describe('findings', () => {
   const short = { 'max.poll.interval.ms': 30_000, 'session.timeout.ms': 10_000 };
@@ -61,9 +61,10 @@ describe('corrected settings', () => {
       fc.integer({ min: 1, max: 10 ** 7 }),
     );
     const workload = fc.constantFrom(undefined, ...Object.keys(WORKLOADS));
+    const plain = read('group.id=billing');
     const property = fc.property(given, perRecord, workload, (values, perRecordMs, name) => {
       const settings = { ...KAFKA_DEFAULTS, ...values };
-      const advice = advise({ settings, sources: values }, perRecordMs, name);
+      const advice = advise({ ...plain, settings, sources: values }, perRecordMs, name);
       expect(findings({ ...KAFKA_DEFAULTS, ...advice.corrected }, perRecordMs)).toEqual([]);
       expect(findings({ ...settings, ...advice.corrected }, perRecordMs)).toEqual([]);
       expect(Object.values(advice.corrected).filter((value) => value < 1 || value >= 2 ** 31)).toEqual([]);

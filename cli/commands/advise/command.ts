@@ -1,39 +1,45 @@
+import { splitList } from '../../../functions/fields/brokers';
 import { alternatives } from '../../../functions/fields/problems';
 import { formatDuration } from '../../../functions/fields/quantities';
-import { printable } from '../../../functions/wording/quoting';
-import { Properties } from '../../common/kafka/properties';
-import { paint } from '../../common/terminal/colour';
 import { Command } from '../../common/terminal/command';
 import { endWithFinding, UsageError } from '../../common/terminal/errors';
 import { choiceArgument, durationArgument } from '../../common/terminal/options';
-import { type OutputOptions, printResult } from '../../common/terminal/output';
-import { type Advice, advise } from './advice';
+import { type OutputOptions, paragraphs, printResult } from '../../common/terminal/output';
+import { advise } from './advice';
+import { readConsumers } from './consumers';
+import type { Choices } from './frameworks/framework';
+import { report } from './report';
 import { MAX_PER_RECORD_MS, WORKLOADS, type Workload } from './rules';
-import { readSettings, type Setting, type WrittenSetting } from './settings';
+import { CLIENT_DEFAULTS, type Client } from './settings';
+import { summary } from './summary';
 
-interface AdviseOptions extends OutputOptions {
+interface AdviseOptions extends OutputOptions, Choices {
   readonly perRecord?: number;
   readonly workload?: Workload;
 }
 
 const WORKLOAD_NAMES = Object.keys(WORKLOADS) as Workload[];
+const CLIENTS = Object.keys(CLIENT_DEFAULTS) as Client[];
 
 export function adviseCommand(): Command {
   return new Command('advise')
     .summary("check a consumer's settings, and print corrected ones")
     .description(
       "Checks a consumer's settings, with Kafka's defaults for those left out, and prints corrected ones. " +
-        'What it prints is itself a properties file. Exits with 1 when it finds an error.',
+        'They are in the format and spelling of the file. Exits with 1 when it finds an error, and with 2 when it cannot tell what the consumer gets.',
     )
-    .argument('[file]', "the consumer's properties (may be left out with --workload)")
+    .argument('[file]', "the consumer's properties, YAML, JSON or env file (may be left out with --workload)")
     .option('--per-record <duration>', 'how long the consumer takes over one record', durationArgument)
     .option(
       '--workload <name>',
       `start from a profile: ${alternatives(WORKLOAD_NAMES)}`,
       choiceArgument(WORKLOAD_NAMES),
     )
+    .option('--profile <names>', 'the active profiles of Spring or Quarkus', (names) => splitList(names))
+    .option('--client <name>', `for a file that names no framework: ${alternatives(CLIENTS)}`, choiceArgument(CLIENTS))
     .examples(
       ['Does a batch fit between two polls?', 'advise consumer.properties --per-record 70ms'],
+      ['Check one profile of a Spring application', 'advise application.yml --per-record 70ms --profile prod'],
       ['Settings for working off a backlog', 'advise consumer.properties --per-record 2ms --workload catch-up'],
     )
     .action(run);
@@ -47,22 +53,9 @@ function run(file: string | undefined, options: AdviseOptions): void {
       `--per-record is ${formatDuration(perRecord)}, longer than any max.poll.interval.ms can allow. Check its unit.`,
     );
   }
-  const written = file === undefined ? undefined : readSettings(Properties.read(file));
-  const advice = advise(written, perRecord, workload);
-  printResult(options, advice, () => asProperties(advice, written));
-  if (advice.findings.some(({ level }) => level === 'error')) endWithFinding();
-}
-
-function asProperties({ findings, notes, settings, corrected }: Advice, written?: WrittenSetting): string[] {
-  const remarks = findings.map(
-    ({ level, sentence }) => `${paint(level === 'error' ? 'red' : 'yellow', level)}: ${sentence}`,
-  );
-  if (written && remarks.length === 0) remarks.push(paint('green', 'These settings are sound.'));
-  const lines = (Object.keys(corrected) as Setting[]).flatMap((setting) => {
-    const source = written?.sources[setting];
-    const line = `${printable(source?.key ?? setting)}=${corrected[setting]}`;
-    if (!written || corrected[setting] === settings[setting]) return [line];
-    return [paint('dim', `# was ${settings[setting]}${source ? '' : ", Kafka's default"}`), paint('bold', line)];
-  });
-  return [...[...remarks, ...notes].map((remark) => `# ${remark}`), '', ...lines];
+  const consumers = file === undefined ? [undefined] : readConsumers(file, options);
+  const checked = consumers.map((consumer) => ({ consumer, advice: advise(consumer, perRecord, workload) }));
+  const result = summary(checked);
+  printResult(options, result, () => paragraphs(checked.map(({ advice, consumer }) => report(advice, consumer))));
+  if (result.findings.some(({ level }) => level === 'error')) endWithFinding();
 }

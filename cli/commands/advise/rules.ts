@@ -2,7 +2,7 @@
 
 import { formatDuration } from '../../../functions/fields/quantities';
 import { MINUTE, SECOND } from '../../../functions/model/time';
-import { type ConsumerSettings, KAFKA_DEFAULTS, MAX_SETTING } from './settings';
+import { type Client, type ConsumerSettings, KAFKA_DEFAULTS, MAX_SETTING } from './settings';
 
 /** Some batches take longer than the usual one. */
 const HEADROOM = 1.5;
@@ -61,26 +61,31 @@ export type Workload = keyof typeof WORKLOADS;
 
 export interface SettingFinding {
   readonly level: 'error' | 'warning';
-  readonly reason: 'poll-overrun' | 'heartbeat-too-rare' | 'session-too-long';
+  readonly reason: 'poll-overrun' | 'heartbeat-too-rare' | 'session-too-long' | 'ignored-key';
   readonly sentence: string;
 }
 
 /** Without a time per record, only what does not depend on it. */
-export function findings(settings: ConsumerSettings, perRecordMs: number | undefined): SettingFinding[] {
+export function findings(
+  settings: ConsumerSettings,
+  perRecordMs: number | undefined,
+  client?: Client,
+): SettingFinding[] {
   const { 'max.poll.records': records, 'max.poll.interval.ms': interval } = settings;
   const { 'session.timeout.ms': session, 'heartbeat.interval.ms': heartbeat } = settings;
   const found: SettingFinding[] = [];
   if (perRecordMs !== undefined && batchMs(records, perRecordMs) > interval) {
-    const sum = `${records} x ${formatDuration(perRecordMs)} x ${HEADROOM} is ${formatDuration(batchMs(records, perRecordMs))}`;
+    const [count, factor] = client === 'librdkafka' ? ['', 'The '] : [`${records} x `, 'max.poll.records x '];
+    const sum = `${count}${formatDuration(perRecordMs)} x ${HEADROOM} is ${formatDuration(batchMs(records, perRecordMs))}`;
     const batch = records * perRecordMs > interval ? 'Every full batch' : 'A slow batch';
     found.push({
       level: 'error',
       reason: 'poll-overrun',
-      sentence: `max.poll.records x time per record x ${HEADROOM} exceeds max.poll.interval.ms: ${sum}, against ${formatDuration(interval)}. ${batch} puts its member out of the group before it commits, and the next member gets the same batch.`,
+      sentence: `${factor}time per record x ${HEADROOM} exceeds max.poll.interval.ms: ${sum}, against ${formatDuration(interval)}. ${batch} puts its member out of the group before it commits, and the next member gets the same batch.`,
     });
   }
-  // Under the consumer protocol the broker sets the session and the heartbeat.
-  if (settings['group.protocol'] === 'consumer') return found;
+  // Under the newer protocols the broker sets the session and the heartbeat.
+  if (settings['group.protocol'] !== 'classic') return found;
   if (3 * heartbeat > session) {
     found.push({
       level: 'warning',
@@ -89,10 +94,14 @@ export function findings(settings: ConsumerSettings, perRecordMs: number | undef
     });
   }
   if (session >= interval) {
+    const isRefused = client === 'librdkafka' && session > interval;
+    const outcome = isRefused
+      ? 'librdkafka refuses to start like this.'
+      : 'A member that has died is noticed no sooner than one that is only slow.';
     found.push({
-      level: 'warning',
+      level: isRefused ? 'error' : 'warning',
       reason: 'session-too-long',
-      sentence: `session.timeout.ms (${formatDuration(session)}) is not below max.poll.interval.ms (${formatDuration(interval)}). A member that has died is noticed no sooner than one that is only slow.`,
+      sentence: `session.timeout.ms (${formatDuration(session)}) is not below max.poll.interval.ms (${formatDuration(interval)}). ${outcome}`,
     });
   }
   return found;

@@ -1,0 +1,18 @@
+import { parseEnv } from 'node:util';
+import type { Entry, Section } from './section';
+
+/** A name, and a value that ends with its line unless a quote is still open. */
+const ASSIGNMENT = /^[^\S\n]*(?:export[^\S\n]+)?([\w.-]+)[^\S\n]*=[^\S\n]*((?:"[^"]*"|'[^']*')?.*)/gm;
+
+/** Each value is parsed alone: `parseEnv` gives no lines, and joins a line without `=` to the next name. */
+export function readEnv(text: string, file: string, linesBefore: number): Section {
+  const entries = [...text.matchAll(ASSIGNMENT)].map(
+    ({ 1: key = '', 2: written, index }): Entry => ({
+      key,
+      path: [key],
+      value: (parseEnv(`VALUE=${written}`) as NodeJS.Dict<string>).VALUE?.trim() ?? '',
+      line: () => linesBefore + text.slice(0, index).split('\n').length,
+    }),
+  );
+  return { file, format: /^export /m.test(text) ? 'shell' : 'env', variables: 'list', root: [], entries };
+}
