@@ -96,7 +96,7 @@ describe('corrected settings', () => {
   test('leave the session and the heartbeat to the broker under the consumer protocol', () => {
     const advice = advise(read('group.protocol=CONSUMER\nsession.timeout.ms=10000'), 1, 'low-latency');
     expect(Object.keys(advice.corrected).join()).not.toMatch(/session|heartbeat/);
-    expect(advice.notes).toEqual([expect.stringContaining('Take them out of the file')]);
+    expect(advice.notes).toContainEqual(expect.stringContaining('Take them out of the file'));
   });
 });
 
@@ -154,6 +154,14 @@ describe('the command', () => {
     expect(first.stdout).not.toContain('hunter2');
     const second = await lagwardenJson(['advise', saved(first.stdout), '--per-record', '70ms']);
     expect(second).toMatchObject({ code: 0, json: { findings: [], settings: { 'max.poll.records': 285 } } });
+  });
+
+  test('takes a profile and a client, and exits with 2 for a file that is no consumer', async () => {
+    const quarkus = saved('%dev.mp.messaging.incoming.a.max.poll.records=7');
+    const { json } = await lagwardenJson(['advise', quarkus, '--profile', 'dev']);
+    expect(json).toMatchObject({ framework: 'Quarkus', settings: { 'max.poll.records': 7 } });
+    const result = await lagwarden(['advise', saved('server.port=8080'), '--client', 'java']);
+    expect(result).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('nothing was checked') });
   });
 
   test('exits with 0 on a warning', async () => {

@@ -1,5 +1,5 @@
 import { formatDuration } from '../../../functions/fields/quantities';
-import type { Consumer } from './consumers';
+import type { Consumer } from './consumer';
 import { corrected, findings, type SettingFinding, WORKLOADS, type Workload } from './rules';
 import { type ConsumerSettings, KAFKA_DEFAULTS, SETTINGS, type Setting } from './settings';
 

@@ -25,11 +25,11 @@ export function fragment(
     assignments.some(([[key]]) => format === 'json' && key?.startsWith('consumer.override.'));
   const values = assignments.map(([path, value]): Assignment => [path, isText ? String(value) : value]);
   const items = values.map(([[name], value]) => (variables === 'list' ? `${name}=${value}` : { name, value }));
-  const tree = nested(
-    variables === 'list' || variables === 'pairs'
-      ? [[root, items]]
-      : values.map(([path, value]) => [[...root, ...path], value]),
-  );
+  const isList = variables === 'list' || variables === 'pairs';
+  const tree =
+    isList && root.length === 0
+      ? items
+      : nested(isList ? [[root, items]] : values.map(([path, value]) => [[...root, ...path], value]));
   const text = format === 'json' ? JSON.stringify(tree, undefined, 2) : stringify(tree, { lineWidth: 0 });
   return text.trimEnd().split('\n').map(printable);
 }

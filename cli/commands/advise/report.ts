@@ -3,7 +3,7 @@
 import { printable } from '../../../functions/wording/quoting';
 import { paint } from '../../common/terminal/colour';
 import type { Advice } from './advice';
-import type { Consumer } from './consumers';
+import type { Consumer } from './consumer';
 import { type Assignment, fragment } from './fragment';
 import type { Setting } from './settings';
 

@@ -1,7 +1,7 @@
 // The advice as JSON.
 
 import type { Advice } from './advice';
-import type { Consumer } from './consumers';
+import type { Consumer } from './consumer';
 import type { SettingFinding } from './rules';
 import type { Setting } from './settings';
 

@@ -29,7 +29,7 @@ test.each([
   ['pipe', ENV, `${RECORDS}=571`],
   ['utf16.env', Buffer.from(`\ufeff${ENV.replaceAll('\n', '\r\n')}`, 'utf16le'), `${RECORDS}=571`],
   ['run.sh', `set -e\nexport ${RECORDS}="1000" # batch\nexport ${INTERVAL}='60000'`, `export ${RECORDS}=571`],
-  ['key.env', `${ENV}KEY="a\n${RECORDS}=1\n"`, `${RECORDS}=571`],
+  ['key.env', `${ENV}KEY="a\nSPRING_KAFKA_CONSUMER_PROPERTIES_GROUP_PROTOCOL=b\n"`, `${RECORDS}=571`],
   ['canonical.env', ENV.replace('MAX_POLL_RECORDS', 'MAXPOLLRECORDS'), 'SPRING_KAFKA_CONSUMER_MAXPOLLRECORDS=571'],
   ['own.env', 'KAFKA_MAX_POLL_RECORDS=1000\nKAFKA_MAX_POLL_INTERVAL_MS=60000', 'KAFKA_MAX_POLL_RECORDS=571'],
   [
@@ -80,6 +80,8 @@ test.each([
       deployment(`envFrom: [{configMapRef: {name: a}}], env: [{name: ${RECORDS}, value: "1000"}]`),
     `- name: ${RECORDS}\n    value: "571"`,
   ],
+  ['cut.yaml', `- {name: ${RECORDS}, value: "1000"}\n- {name: ${INTERVAL}, value: "60000"}`, `\n- name: ${RECORDS}\n`],
+  ['variables.yaml', ENV.replaceAll('=', ': '), 'SPRING_KAFKA_CONSUMER_PROPERTIES_SESSION_TIMEOUT_MS: "45000"'],
   ['configmap.yaml', configMap(`  ${RECORDS}: "1000"\n  ${INTERVAL}: "60000"`), `data:\n  ${RECORDS}: "571"`],
   ['embedded.yaml', embedded(SPRING), 'max-poll-records: 571'],
   [
@@ -144,6 +146,8 @@ test.each([
   ['a.yml', 'records: {{ .Values.batch }}', 'render it first'],
   ['a.json', '{"password": "hunter2', 'is not valid YAML or JSON'],
   ['a.json', '{"groupId": "a", "sessionTimeout": 30000}', 'is an option of kafkajs'],
+  ['a.env', `${ENV}${RECORDS}: 5`, 'line 4: this sets no variable'],
+  ['a.json', '// mine\n{\n"a": 1\n}', 'Take out the comments'],
   ['a.json', '{}', 'has no settings in it'],
   ['a.json', '['.repeat(100_000), 'is nested more than 32 deep'],
   ['a.yml', '---\n'.repeat(501), 'limit of 500 documents'],

@@ -126,6 +126,7 @@ ${CS}.binders.k.environment.${CS}.kafka.binder.configuration.max.poll.records=50
       '500 in 30',
       'consumer.override.max.poll.records',
     ],
+    ['a value of librdkafka', 'group.id=a\nauto.offset.reset=smallest', 'one in 300', undefined],
     ['librdkafka', 'metadata.broker.list=a\nmax.poll.interval.ms=30000', 'one in 30', undefined],
     ["an application's own names", 'app.kafka.maxPollRecords=5000', '5000 in 300', 'app.kafka.maxPollRecords'],
   ])('%s', (_, content, gets, batchKey) => {

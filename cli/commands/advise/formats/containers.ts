@@ -13,12 +13,23 @@ export function holdsVariables(node: Node): boolean {
   return children.some(({ key, isCollection }) => !isCollection && /^[A-Z][A-Z\d_]*$|\./.test(key));
 }
 
+/** A document that is nothing but variables, as when they are cut from a manifest. */
+export function isVariables(document: Node): boolean {
+  const isList = Array.isArray(document.value);
+  const names = document
+    .children()
+    .map((item) => (isList ? (item.at('name').text ?? item.text) : !item.isCollection && item.key));
+  return names.length > 0 && names.every((name) => name && /^[A-Z_][A-Z\d_]*(=|$)/.test(name));
+}
+
 /** `data` gives the `data` of a ConfigMap in the same file. */
 export function containerSections(
   document: Node,
   base: Pick<Section, 'file' | 'format'>,
   data: (configMap: string | undefined) => Node | undefined,
 ): Section[] {
+  if (isVariables(document))
+    return [{ ...base, variables: styleOf(document), root: [], entries: variablesIn(document, data) }];
   const sections: Section[] = [];
   const visit = (owner: Node): void => {
     // Compose starts no container for an `x-` key, and Kubernetes repeats every name under `managedFields`.

@@ -1,4 +1,5 @@
 import { parseEnv } from 'node:util';
+import { UsageError } from '../../../common/terminal/errors';
 import type { Entry, Section } from './section';
 
 /** A name, and a value that ends with its line unless a quote is still open. */
@@ -6,6 +7,10 @@ const ASSIGNMENT = /^[^\S\n]*(?:export[^\S\n]+)?([\w.-]+)[^\S\n]*=[^\S\n]*((?:"[
 
 /** Each value is parsed alone: `parseEnv` gives no lines, and joins a line without `=` to the next name. */
 export function readEnv(text: string, file: string, linesBefore: number): Section {
+  const rest = text.replace(ASSIGNMENT, (assignment) => assignment.replace(/.+/g, '')).split('\n');
+  const missed = rest.findIndex((line) => /^[^#]*max.?poll/i.test(line));
+  if (missed >= 0)
+    throw new UsageError(`${file}, line ${linesBefore + missed + 1}: this sets no variable. Write NAME=value.`);
   const entries = [...text.matchAll(ASSIGNMENT)].map(
     ({ 1: key = '', 2: written, index }): Entry => ({
       key,

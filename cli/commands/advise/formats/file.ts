@@ -2,7 +2,7 @@
 
 import { basename } from 'node:path';
 import { readText } from '../../../../functions/config/text-file';
-import { containerSections, holdsVariables, variable } from './containers';
+import { containerSections, holdsVariables, isVariables, variable } from './containers';
 import { readEnv } from './env';
 import { checkLimit, MAX_BYTES } from './limits';
 import { readProperties } from './properties';
@@ -26,7 +26,7 @@ function sectionsOf(text: string, file: string, name: string, linesBefore: numbe
   if (format === 'properties') return [readProperties(text, file, linesBefore)];
   if (format === 'env') return [readEnv(text, file, linesBefore)];
   const documents = readDocuments(text, file, linesBefore).flatMap((document) => {
-    if (Array.isArray(document.value) && !document.at('0').at('value').text) return document.children();
+    if (Array.isArray(document.value) && !isVariables(document)) return document.children();
     return document.at('kind').text?.endsWith('List') ? document.at('items').children() : [document];
   });
   checkLimit(file, 'documents', documents.length);
@@ -64,7 +64,7 @@ function structuredSections(documents: readonly Node[], base: Base): Section[] {
       const config = document.at('config').isCollection ? document.at('config') : document;
       const root = config === document ? [] : ['config'];
       sections.push({ ...base, name: document.at('name').text, root, entries: flatten(config, base.file) });
-    } else {
+    } else if (!isVariables(document)) {
       const entries = flatten(document, base.file, (node) => holdsVariables(node) || node.key.startsWith('x-'));
       checkLimit(base.file, 'keys', settings.push(...entries.map((entry) => ({ ...entry, document: index }))));
     }

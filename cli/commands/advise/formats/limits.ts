@@ -10,6 +10,7 @@ const LIMITS = {
   'characters in one key': 1000,
   consumers: 100,
   profiles: 20,
+  'keys that have no known effect': 100,
   'sets of variables': 200,
 };
 

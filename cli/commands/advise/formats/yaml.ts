@@ -6,6 +6,12 @@ import { UsageError } from '../../../common/terminal/errors';
 import { checkLimit } from './limits';
 import type { Entry } from './section';
 
+const HINTS: readonly (readonly [RegExp, string])[] = [
+  [/^```/m, ' Take out the Markdown fences.'],
+  [/^[ \t]*\/[/*]/m, ' Take out the comments that start with // or /*.'],
+  [/^[^'"#\n]*\{\{/m, ' If it is a template, render it first.'],
+];
+
 /** A value and its place in a document. */
 export class Node {
   constructor(
@@ -54,7 +60,7 @@ export function readDocuments(text: string, file: string, linesBefore: number): 
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;
       const { line = 1, message = '' } = error.problems[0] ?? {};
-      const fix = /^[^'"#\n]*\{\{/m.test(part) ? ' If it is a template, render it first.' : '';
+      const [, fix = ''] = HINTS.find(([sign]) => sign.test(part)) ?? [];
       throw new UsageError(`${file}, line ${before + line}: the file ${withoutValues(message)}.${fix}`);
     }
   });

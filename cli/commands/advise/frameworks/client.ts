@@ -8,8 +8,37 @@ import { beside, type Choices, type Layer, type Layout, prefixed, type Reading }
 import { Keys } from './keys';
 import { type Lookalike, slipError, wordsOf } from './lookalikes';
 
-const ONLY_LIBRDKAFKA =
-  /(^|\.)(metadata\.broker\.list|enable\.auto\.offset\.store|enable\.partition\.eof|queued\.(min|max)\.messages(\.kbytes)?|fetch\.wait\.max\.ms|fetch\.message\.max\.bytes|fetch\.error\.backoff\.ms|statistics\.interval\.ms|api\.version\.request|broker\.version\.fallback|socket\.keepalive\.enable|topic\.metadata\.refresh\.interval\.ms|sasl\.mechanisms|ssl\.(ca|certificate|key)\.location)$|^sasl\.username$|rdkafka/;
+const ONLY_LIBRDKAFKA = [
+  'api.version.request',
+  'broker.address.family',
+  'broker.version.fallback',
+  'coordinator.query.interval.ms',
+  'enable.auto.offset.store',
+  'enable.partition.eof',
+  'enable.ssl.certificate.verification',
+  'fetch.error.backoff.ms',
+  'fetch.message.max.bytes',
+  'fetch.queue.backoff.ms',
+  'fetch.wait.max.ms',
+  'go.application.rebalance.enable',
+  'js.consumer.max.batch.size',
+  'log.connection.close',
+  'metadata.broker.list',
+  'queued.max.messages.kbytes',
+  'queued.min.messages',
+  'receive.message.max.bytes',
+  'sasl.mechanisms',
+  'socket.keepalive.enable',
+  'socket.nagle.disable',
+  'ssl.ca.location',
+  'ssl.certificate.location',
+  'ssl.key.location',
+  'statistics.interval.ms',
+  'topic.metadata.refresh.interval.ms',
+];
+/** The Java client takes class names as assignors, and has no `debug` or `sasl.username`. */
+const LIBRDKAFKA_LINE =
+  /(^|\.)(auto\.offset\.reset=(smallest|largest|beginning|end|error)$|partition\.assignment\.strategy=(range|roundrobin|cooperative-sticky)|debug=.*\b(cgrp|consumer|broker|fetch|all)\b)|^sasl\.username=/;
 const ONLY_JAVA = /(^|\.)((key|value)\.deserializer|sasl\.jaas\.config|ssl\.truststore\.location)$/;
 const ONLY_KAFKAJS = /(^|\.)(sessionTimeout|rebalanceTimeout|heartbeatInterval|maxBytesPerPartition|maxWaitTimeInMs)$/;
 const OF_A_CONSUMER = /^(group\.id|auto\.offset\.reset|enable\.auto\.commit|(key|value)\.deserializer)$/;
@@ -42,7 +71,9 @@ export function client(section: Section, choices: Choices): Reading | undefined 
   const layouts = consumersAmong(section, found).map(
     ([name, settings]): Layout => ({ name, client: known ?? 'java', own: [layerOf(settings, known)] }),
   );
-  return { framework: known === 'librdkafka' ? 'librdkafka' : 'Kafka', keys, layouts, guessed };
+  const notes =
+    known || batch ? [] : ['This was read as a file of the Java client. For librdkafka, give --client librdkafka.'];
+  return { framework: known === 'librdkafka' ? 'librdkafka' : 'Kafka', keys, layouts, guessed, notes };
 }
 
 /** Other things have sessions and heartbeats, so those count only beside a key that is surely Kafka's. */
@@ -62,7 +93,8 @@ function clientOf({ section, dotted, lookalikes }: Keys): Client | undefined {
   // An application may have an SSL_CA_LOCATION for its own ends.
   if (section.variables && lookalikes.some(({ setting }) => setting === 'max.poll.records')) return undefined;
   const isLibrdkafka =
-    names.some((name) => ONLY_LIBRDKAFKA.test(name)) ||
+    names.some((name) => name.includes('rdkafka') || ONLY_LIBRDKAFKA.some((key) => `.${name}`.endsWith(`.${key}`))) ||
+    dotted.some(([key, { value = '' }]) => LIBRDKAFKA_LINE.test(`${key}=${value.slice(0, 100)}`)) ||
     /rdkafka|kcat|kafkacat/i.test(basename(section.file)) ||
     // Confluent's .NET client is built on it.
     dotted.some(([key]) => /(^|\.)(MaxPollIntervalMs|SessionTimeoutMs)$/.test(key));

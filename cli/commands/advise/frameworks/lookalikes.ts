@@ -27,7 +27,15 @@ export function wordsOf(key: string): string[] {
   return spaced.toLowerCase().match(/[a-z\d]+/g) ?? [];
 }
 
-export function lookalike(entry: Entry, { format }: Section): Lookalike | undefined {
+/** Each framework asks about each key, in each profile. */
+const known = new WeakMap<Entry, Lookalike | undefined>();
+
+export function lookalike(entry: Entry, section: Section): Lookalike | undefined {
+  if (!known.has(entry)) known.set(entry, compare(entry, section));
+  return known.get(entry);
+}
+
+function compare(entry: Entry, { format }: Section): Lookalike | undefined {
   if (!/poll|records|interval|session|timeout|heartbeat|fetch|bytes|wait|protocol/i.test(entry.key)) return undefined;
   const words = wordsOf(entry.key);
   if (NEIGHBOURS.test(words.join('.'))) return undefined;

@@ -35,9 +35,11 @@ export function spring(section: Section): Reading | undefined {
   const keys = new Keys(section, relaxed);
   if (!keys.has(/^spring\.(kafka|cloud\.stream)\./i)) return undefined;
   const layouts = [...bindings(keys), ...streamsApplications(keys)];
-  const hasListener = keys.has(/^spring\.kafka\.(consumer|listener)\./i) && !keys.has(/^spring\.cloud\.stream\./i);
-  const hasSettings =
-    keys.has(/^spring\.kafka\.consumer\./i) || keys.lookalikes.some(({ prefix }) => NAMESPACE.test(prefix));
+  // Bindings inherit spring.kafka.consumer, so beside them it does not show that there is a listener.
+  const hasListener =
+    keys.has(/^spring\.kafka\.listener\./i) ||
+    (keys.has(/^spring\.kafka\.consumer\./i) && layouts.every(({ client }) => client !== 'java'));
+  const hasSettings = keys.lookalikes.some(({ prefix }) => NAMESPACE.test(prefix));
   if (hasListener || (hasSettings && layouts.length === 0)) {
     layouts.unshift({ client: 'java', inherited: [COMMON, SINCE_3_5], own: [NAMED, CONSUMER] });
   }
@@ -63,23 +65,24 @@ function bindings(keys: Keys): Layout[] {
     : keys.names(/^spring\.cloud\.stream\.bindings\.([^.]+-in-\d+(?=\.)|input(?=\.)|[^.]+(?=\.group$|\.consumer\.))/i);
   const names = [...new Set([...declared, ...configured])];
   checkLimit(keys.section.file, 'consumers', names.length);
-  const binders = keys.names(/^spring\.cloud\.stream\.binders\.([^.]+)\./i);
+  const binderNames = keys.names(/^spring\.cloud\.stream\.binders\.([^.]+)\./i);
   const layout = (name?: string): Layout[] => {
     const chosen = (name && keys.get(`${STREAM}.bindings.${name}.binder`)) || keys.get(`${STREAM}.default-binder`);
-    const binder = chosen?.value ?? (binders.length === 1 ? binders[0] : undefined);
+    const binder = chosen?.value ?? (binderNames.length === 1 ? binderNames[0] : undefined);
     const type = keys.get(`${STREAM}.binders.${binder}.type`)?.value ?? binder;
     if (/^(rabbit|kinesis|pubsub|pulsar|solace|kstream|ktable|globalktable)$/.test(type ?? '')) return [];
-    const layers = [
-      ...[COMMON, SINCE_3_5, NAMED, CONSUMER],
-      ...['configuration', 'consumer-properties'].map((map) => under(`${STREAM}.kafka.binder`, map)),
-      under(`${STREAM}.kafka.default.consumer.configuration`),
-    ].flatMap((layer) => (binder ? [layer, inEnvironmentOf(binder, layer)] : [layer]));
+    const [boot = [], binders = []] = [
+      [COMMON, SINCE_3_5, NAMED, CONSUMER],
+      [
+        ...['configuration', 'consumer-properties'].map((map) => under(`${STREAM}.kafka.binder`, map)),
+        under(`${STREAM}.kafka.default.consumer.configuration`),
+      ],
+    ].map((layers) => layers.flatMap((layer) => (binder ? [layer, inEnvironmentOf(binder, layer)] : [layer])));
     if (name) {
       const own = [under(`${STREAM}.kafka.bindings`, name, 'consumer', 'configuration')];
-      return [{ name: `binding ${name}`, client: 'java', inherited: layers, own }];
+      return [{ name: `binding ${name}`, client: 'java', inherited: [...boot, ...binders], own }];
     }
-    const shared = binder ? 8 : 4;
-    return [{ client: 'java', inherited: layers.slice(0, shared), own: layers.slice(shared) }];
+    return [{ client: 'java', inherited: boot, own: binders }];
   };
   if (names.length > 0) return names.flatMap(layout);
   const isOfBinder = /^spring\.cloud\.stream\..*kafka\.(binder\.(configuration|consumer)|default)/;

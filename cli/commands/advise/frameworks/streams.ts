@@ -12,7 +12,7 @@ export function streamsLayout(places: readonly Layer[], name?: string): Layout {
   const [bare = [], consumer = [], main = []] = ['', 'consumer.', 'main.consumer.'].map((prefix) =>
     places.map((place) => withPrefix(place, prefix)),
   );
-  // Only the last place is the consumer's own, but a weaker key there would lose to `main.consumer.` anywhere.
+  // Advice goes under `consumer.` in the last place, unless a key under `main.consumer.` would win over it.
   return {
     name,
     client: 'streams',
