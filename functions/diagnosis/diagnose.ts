@@ -3,7 +3,7 @@
 import { count, duration } from '../wording/figures';
 import { total } from './rates';
 import { isRebalancing } from './row';
-import { type Finding, NOT_ILL, STALLS } from './rules/finding';
+import { type Finding, KEEPING_UP, NOT_ILL, STALLS } from './rules/finding';
 import { loop } from './rules/loop';
 import { stall } from './rules/stall';
 import { sinking, throughput } from './rules/throughput';
@@ -48,7 +48,7 @@ function keepingUp({ lag, present, now, rule, inIncident, timing }: View): Findi
       rows: [],
     };
   }
-  return { diagnosis: 'healthy', summary: 'Keeping up.', serious: false, rows: [] };
+  return { diagnosis: 'healthy', summary: KEEPING_UP, serious: false, rows: [] };
 }
 
 /** Some partition is always standing still, yet each moves again before it is stuck: the group is slow, not hung. */

@@ -2,7 +2,7 @@
 
 import { count, duration, plural } from '../wording/figures';
 import type { OpenIncident, Verdict } from './history';
-import { type Finding, NOT_ILL, naming } from './rules/finding';
+import { type Finding, KEEPING_UP, NOT_ILL, naming } from './rules/finding';
 import type { Loss } from './rules/retention';
 import { EVIDENCE } from './thresholds';
 import type { View } from './view';
@@ -23,11 +23,16 @@ export interface Conclusions {
 /** Data at risk comes first, then its cause. */
 export function statementOf(view: View, conclusions: Conclusions): Statement {
   const { finding, last, incident, losing, risk } = conclusions;
-  if (incident?.closed)
-    return { diagnosis: 'healthy', summary: `Keeping up again. ${ENDINGS[incident.closed.ending]}` };
+  if (incident?.closed) {
+    const { ending } = incident.closed;
+    const now = view.group.members.length === 0 ? withoutMembers(view) : 'Keeping up again.';
+    return { diagnosis: 'healthy', summary: ending === 'closed' ? ENDINGS.closed : `${now} ${ENDINGS[ending]}` };
+  }
   const beneath = finding
     ? told(view, withOthers(finding, conclusions.others), incident !== undefined, conclusions.awaitsStandby)
     : carried(view, last);
+  if (beneath.summary === KEEPING_UP && view.group.members.length === 0)
+    return { diagnosis: 'healthy', summary: withoutMembers(view) };
   if (!incident) return beneath;
 
   const danger = losing ? dataLoss(incident) : risk && retentionRisk(risk);
@@ -37,6 +42,14 @@ export function statementOf(view: View, conclusions: Conclusions): Statement {
     cause: beneath.diagnosis,
     summary: finding ? `${danger.summary} ${beneath.summary}` : danger.summary,
   };
+}
+
+/** Nobody is there to keep up, unless the consumers assign partitions themselves, which only their commits show. */
+function withoutMembers({ lag, rates, service }: View): string {
+  if (rates.output) return 'Kafka shows no members, and its commits keep pace with its topics.';
+  const who =
+    service?.autoscaler === 'KEDA' && service.desired === 0 ? 'KEDA has scaled it to zero' : 'It has no members';
+  return `${who}, and ${lag === 0n ? 'nothing waits' : `it is ${plural(lag, 'record')} behind`}.`;
 }
 
 function withOthers(finding: Finding, others: readonly Finding[]): Finding {
@@ -79,7 +92,7 @@ function carried({ lateMs, timing, past, inIncident }: View, last: Verdict | und
   if (last?.diagnosis === 'healthy' || (unjudged && past && !inIncident && lateMs <= timing.stallTimeout)) {
     return lateMs > EVIDENCE.slightlyLateWindows * timing.window
       ? slightlyBehind(lateMs)
-      : { diagnosis: 'healthy', summary: 'Keeping up.' };
+      : { diagnosis: 'healthy', summary: KEEPING_UP };
   }
   if (unjudged) return { diagnosis: 'unknown', summary: 'It can be read, but too little has been seen to say more.' };
   return { diagnosis: last.cause ?? last.diagnosis, summary: last.summary };

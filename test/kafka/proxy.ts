@@ -9,6 +9,7 @@ import { Writer } from '../../functions/kafka/protocol/writer';
 import { LOOPBACK } from '../harness/ports';
 
 export const API = {
+  Produce: 0,
   ListOffsets: 2,
   Metadata: 3,
   OffsetCommit: 8,

@@ -47,7 +47,11 @@ const accessEntries = [];
 let authenticator: Awaited<ReturnType<typeof startEksAuthenticator>>;
 const send = (method: string, path: string, body?: object) => stage.kubernetes.send(method, path, body);
 const apply = (input: string) => stage.kubernetes.kubectl(['apply', '-f', '-'], { input });
-const rbac = async (config: object) => (await lagwarden(['rbac', '--config', configFile(config)])).stdout;
+async function rbac(config: object) {
+  const { stdout, stderr } = await lagwarden(['rbac', '--config', configFile({ sampleEvery: '10s', ...config })]);
+  expect(stderr).toBe('');
+  return stdout;
+}
 
 beforeAll(async () => {
   authenticator = await startEksAuthenticator('prod-cluster', accessEntries);

@@ -8,4 +8,3 @@ export interface Fleet {
   /** What the busiest member must read each second, given so many tasks and so much demand on each topic. */
   load(tasks: number, demand?: (topic: TopicStatus) => number): number;
 }
-

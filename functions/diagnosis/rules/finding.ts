@@ -41,6 +41,8 @@ export const STALLS: readonly Diagnosis[] = [
 /** The group is reading as fast as it can, so its output is its capacity. */
 export const SATURATED: readonly Diagnosis[] = ['overloaded', 'behind', 'partition-limit', 'hot-partition', 'slowed'];
 
+export const KEEPING_UP = 'Keeping up.';
+
 /** Diagnoses that find no fault with the group. */
 export const NOT_ILL: readonly Diagnosis[] = ['healthy', 'catching-up', 'rewound', 'unknown'];
 

@@ -6,6 +6,8 @@ import { type JvmProfile, javaOptions } from './jvm';
 const MAIN_CLASSES = {
   ConsoleConsumer: 'org.apache.kafka.tools.consumer.ConsoleConsumer',
   ConsoleShareConsumer: 'org.apache.kafka.tools.consumer.ConsoleShareConsumer',
+  ConsoleProducer: 'org.apache.kafka.tools.ConsoleProducer',
+  ShareGroupCommand: 'org.apache.kafka.tools.consumer.group.ShareGroupCommand',
   ConsumerGroupCommand: 'org.apache.kafka.tools.consumer.group.ConsumerGroupCommand',
 } as const;
 
