@@ -4,10 +4,12 @@ import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { ECSClient } from '@aws-sdk/client-ecs';
 import { LambdaClient } from '@aws-sdk/client-lambda';
+import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import type { History } from '../../functions/diagnosis/history';
 import { PROBE } from '../../functions/diagnosis/thresholds';
 import type { KafkaCluster } from '../../functions/kafka/cluster';
 import { openCluster } from '../../functions/kafka/connect';
+import { httpReceiver } from '../../functions/metrics/prometheus/receiver';
 import { cloudWatchPublisher } from '../../functions/metrics/publisher';
 import type { Config } from '../../functions/model/config';
 import { hash } from '../../functions/model/hash';
@@ -16,6 +18,7 @@ import { keepYoungGenerationSmall } from '../../functions/sampling/heap';
 import { ShardSampler } from '../../functions/sampling/shard-sampler';
 import { readDeployment, writeDeployment } from '../../functions/store/deployment';
 import { DynamoTable } from '../../functions/store/dynamo-table';
+import { readRemoteWrite } from '../../functions/store/remote-writes';
 import { EVERYTHING, snapshotOf } from '../kafka/reading';
 import { offsetsIn } from './clients';
 import { type Run, timed } from './contender';
@@ -65,6 +68,7 @@ export async function invocation(config: Config): Promise<() => Promise<Invocati
     openKafka,
     targets: { ecs: new ECSClient(aws.clientConfig), lambda: new LambdaClient(aws.clientConfig) },
     publish: cloudWatchPublisher(new CloudWatchClient(aws.clientConfig)),
+    openReceiver: httpReceiver(new SecretsManagerClient(aws.clientConfig)),
     now: () => time,
   });
   const round = async (minutesLater: number) => {
@@ -105,6 +109,8 @@ export async function invocation(config: Config): Promise<() => Promise<Invocati
     const unlearned = result.groups.find(({ habits }) => !habits);
     if (unlearned) throw new Error(`Every group should have habits, but ${unlearned.group} has none.`);
     const meter = aws.read();
+    const { failure } = config.prometheus ? await readRemoteWrite(table, result) : {};
+    if (failure) throw new Error(`Not every series was sent: ${failure.error}`);
     const notOurs = meter.ms + reading.trafficMs;
     return {
       ms: ms - notOurs,

@@ -6,6 +6,7 @@ import { parseConfig } from '../../functions/config/parse';
 import type { Config } from '../../functions/model/config';
 import { exact } from '../../functions/wording/figures';
 import type { LocalKafka } from '../harness/kafka/broker';
+import { providePrograms } from '../harness/programs';
 import type { Exchange } from '../kafka/proxy';
 import { EVERYTHING, snapshotOf, throughProxy } from '../kafka/reading';
 import { type Contender, median, type Run, race } from './contender';
@@ -14,8 +15,10 @@ import { addGroups, addTopics, OFFSETS_A_GROUP, PARTITIONS, startBrokers, TOPICS
 import type { InvocationRun } from './invocation';
 import { consumerGroupCommand, EXPORTERS, startExporter } from './peers';
 import { replayWeekMs } from './replay';
+import { startSink } from './sink';
 import { type Figures, targetLines, targetsFor } from './targets';
 import { startWorker } from './workers';
+import { readWorkloadsMs, WORKLOADS } from './workloads';
 
 const GROUPS = 1_000;
 /** For the JIT compilers, the brokers' and ours: half an hour of a deployed sampler's life. */
@@ -25,8 +28,13 @@ const began = Date.now();
 /** On stderr, so that stdout holds only the result. */
 const say = (text: string): void => console.error(`[${Math.round((Date.now() - began) / 1000)} s] ${text}`);
 
-async function measure(kafka: LocalKafka): Promise<Omit<Figures, 'replayMs'>> {
-  const config = parseConfig({ clusters: { main: { bootstrap: kafka.bootstrap } }, groups: [{ match: '*' }] });
+const written = ({ bootstrap }: LocalKafka): object => ({
+  clusters: { main: { bootstrap } },
+  groups: [{ match: '*' }],
+});
+
+async function measure(kafka: LocalKafka): Promise<Omit<Figures, 'replayMs' | 'workloadsMs'>> {
+  const config = parseConfig(written(kafka));
   await addTopics(kafka);
   say(`Adding ${exact(GROUPS)} groups with ${exact(GROUPS * OFFSETS_A_GROUP)} committed offsets`);
   await addGroups(kafka, 0, GROUPS);
@@ -41,11 +49,17 @@ async function measure(kafka: LocalKafka): Promise<Omit<Figures, 'replayMs'>> {
   return { ...figures, tenfold: { ...runs.at(-1), invocation: medianMs(runs) } };
 }
 
-async function sideBySide(kafka: LocalKafka, config: Config): Promise<Omit<Figures, 'tenfold' | 'replayMs'>> {
+async function sideBySide(
+  kafka: LocalKafka,
+  config: Config,
+): Promise<Omit<Figures, 'tenfold' | 'replayMs' | 'workloadsMs'>> {
   const brokers = kafka.addresses();
   say("Warming the brokers, and filling the sampler's history");
   const snapshot = await startWorker('A snapshot', 'snapshot', brokers);
   const [sampler] = await Promise.all([startWorker('A whole invocation', 'invocation', config), warmUp(snapshot)]);
+  const sink = await startSink();
+  const { prometheus } = parseConfig({ ...written(kafka), prometheus: { url: sink.url } });
+  const sending = await startWorker('The same with remote write', 'invocation', { ...config, prometheus });
   const recorded = await recordSnapshot(brokers);
   const contenders = {
     snapshot,
@@ -60,7 +74,8 @@ async function sideBySide(kafka: LocalKafka, config: Config): Promise<Omit<Figur
     else say(`${name} is not on PATH, so it is left out`);
   }
 
-  const runs = await compete([...Object.values(contenders), sampler, ...exporters], GROUPS);
+  const runs = await compete([...Object.values(contenders), sampler, sending, ...exporters], GROUPS);
+  if (sink.requests() === 0) throw new Error('No series were sent.');
   const rounds = runs.get(sampler) as InvocationRun[];
   const cost = costOf(config, rounds, sampler.loggedBytes() / (rounds.length + 1));
   sayRound(rounds);
@@ -75,6 +90,7 @@ async function sideBySide(kafka: LocalKafka, config: Config): Promise<Omit<Figur
     exporters: exporters.map(timeOf),
     invocation: timeOf(sampler),
     peakBytes: rounds.at(-1).peakBytes,
+    remoteWrite: { invocation: timeOf(sending), peakBytes: (runs.get(sending) as InvocationRun[]).at(-1).peakBytes },
     writeUnits: averageRound(rounds).writeUnits,
     dollars: cost.dollars,
   };
@@ -117,11 +133,14 @@ function sayRound(runs: readonly InvocationRun[]): void {
 
 async function main(): Promise<void> {
   const { json } = parseArgs({ options: { json: { type: 'boolean' } } }).values;
+  await providePrograms();
+  say(`Reading ${WORKLOADS} Deployments`);
+  const workloadsMs = await readWorkloadsMs();
   say('Replaying a week');
   const replayMs = await replayWeekMs();
   say(`Starting three brokers with ${exact(TOPICS * PARTITIONS)} partitions`);
   const kafka = await startBrokers();
-  const targets = targetsFor({ ...(await measure(kafka).finally(() => kafka.stop())), replayMs });
+  const targets = targetsFor({ ...(await measure(kafka).finally(() => kafka.stop())), replayMs, workloadsMs });
   if (json) printJson({ targets });
   else print(...targetLines(targets));
   process.exitCode = targets.some(({ met }) => met === false) ? 1 : 0;

@@ -22,13 +22,15 @@ export interface Figures {
   readonly exporters: readonly number[];
   readonly peakBytes: number;
   readonly tenfold: { readonly invocation: number; readonly peakBytes: number; readonly largestItem: number };
+  readonly remoteWrite: { readonly invocation: number; readonly peakBytes: number };
+  readonly workloadsMs: number;
   readonly writeUnits: number;
   readonly dollars: number;
   readonly replayMs: number;
 }
 
 export function targetsFor(figures: Figures): Target[] {
-  const { snapshot, invocation, peakBytes, tenfold, exporters } = figures;
+  const { snapshot, invocation, peakBytes, tenfold, remoteWrite, exporters } = figures;
   const scrape = exporters.length > 0 ? Math.min(...exporters) : Number.NaN;
   return [
     atMost('Kafka requests for a snapshot', figures.requests, 50),
@@ -43,6 +45,10 @@ export function targetsFor(figures: Figures): Target[] {
     atMost('Ten times the groups: the largest DynamoDB item, KB', tenfold.largestItem / 1024, 300),
     atMost('DynamoDB write units for a round of 1,000 groups', figures.writeUnits, 300),
     atMost('A month of 1,000 groups, dollars', figures.dollars, 20),
+    atMost('With remote write: times the time', remoteWrite.invocation / invocation, 3),
+    atMost('With remote write: peak memory, MB', remoteWrite.peakBytes / 1e6, 400),
+    atMost("With remote write: as a share of the quicker one's scrape", remoteWrite.invocation / scrape, 1),
+    atMost('Reading 200 Deployments, seconds', figures.workloadsMs / 1000, 1),
     atMost('Replaying a week of one group, seconds', figures.replayMs / 1000, 15),
   ];
 }

@@ -2,16 +2,15 @@
 
 import { join } from 'node:path';
 import { openStack } from '../../cli/common/stack/options';
-import { reportFailure } from '../../cli/common/terminal/failure';
-import { buildProgram } from '../../cli/program';
 import { Commands } from '../../functions/notify/wording/commands';
-import { pauseFor, readPauses } from '../../functions/store/controls';
+import { pauseFor, readPauses, readSilences } from '../../functions/store/controls';
 import { record } from '../../functions/store/journal';
 import { blankLedger, writeLedgerItem } from '../../functions/store/ledgers';
 import { scratchFolder } from '../harness/cleanup';
 import { Desk } from '../notify/desk';
 import { deploymentWith, healthy, overloaded, shard } from '../reports/examples';
 import { seedShard } from '../store/seed';
+import { lagwarden } from './in-process';
 
 jest.mock('../../cli/common/stack/options', () => ({
   ...jest.requireActual('../../cli/common/stack/options'),
@@ -27,24 +26,6 @@ let desk: Desk;
 
 const sample = (groups: string[], time = Date.now()) =>
   seedShard(desk.table, shard(groups.map((group) => healthy({ group, time }))));
-
-async function lagwarden(...args: readonly string[]) {
-  let text = '';
-  const keep = (chunk) => {
-    text += chunk;
-    return true;
-  };
-  const spies = [process.stdout, process.stderr].map((stream) => jest.spyOn(stream, 'write').mockImplementation(keep));
-  const code = await buildProgram()
-    .parseAsync(args, { from: 'user' })
-    .then(
-      () => process.exitCode ?? 0,
-      (error) => reportFailure(error, {}),
-    );
-  process.exitCode = 0;
-  for (const spy of spies) spy.mockRestore();
-  return { code, text };
-}
 
 const pause = (group: string) => lagwarden('pause', '--group', group, '--reason', 'backfill');
 const saying = (code: number, words: string) => ({ code, text: expect.stringContaining(words) });
@@ -140,6 +121,43 @@ describe('restore', () => {
     await lend('billing', 'billing');
     const answer = await lagwarden('restore', '--group', 'search', '--execute');
     expect(answer).toEqual({ code: 0, text: 'Lagwarden holds nothing for --cluster main --group search.\n' });
+  });
+});
+
+describe('silence', () => {
+  const silence = (...args: string[]) => lagwarden('silence', '--reason', 'upgrade', ...args);
+  const status = async (...args: string[]) => JSON.parse((await lagwarden('status', '--json', ...args)).text);
+
+  test('of a glob shows in status with who set it, and ends with unsilence', async () => {
+    expect(await silence('--group', 'team-?', '--for', '2h')).toEqual(saying(0, 'It covers 2 groups now'));
+    const { groups, silences } = await status();
+    expect(groups.filter(({ silenced }) => silenced).map(({ group }) => group)).toEqual(['team-1']);
+    expect(silences).toMatchObject([{ group: 'team-?', by: 'on-call', reason: 'upgrade', dataAtRisk: false }]);
+    expect(await lagwarden('status')).toEqual(saying(0, 'on-call'));
+    expect((await status('--group', 'bill*')).silences).toEqual([]);
+    expect(await lagwarden('unsilence', '--group', 'team-1')).toEqual(saying(1, 'Still silenced'));
+    expect(await lagwarden('unsilence', '--group', 'team-?')).toEqual(saying(0, 'Ended the silence'));
+    expect((await status()).silences).toEqual([]);
+  });
+
+  test.each([
+    [[], 'Name the groups with --group'],
+    [['--cluster', 'mian'], 'No cluster is named'],
+    [['--group', 'billing', '--group', 'taem-*'], 'nothing was silenced'],
+    [['--group', 'billing', '--for', '31d'], 'at most 30d'],
+  ])('%j is refused, and silences nothing', async (args, words) => {
+    expect(await silence(...args)).toEqual(saying(2, words));
+    expect(await readSilences(desk.table, Date.now())).toEqual([]);
+  });
+
+  test("is what a page's command sets, for one group or for an outage", async () => {
+    const { deployment } = desk;
+    for (const command of [
+      new Commands(deployment, 'main', 'billing').silence(),
+      new Commands(deployment, 'main').silence(['search', 'team-1']),
+    ])
+      expect((await lagwarden(...command.slice(1))).code).toBe(0);
+    expect((await status()).groups.map(({ silenced }) => silenced)).toEqual([true, true, true]);
   });
 });
 

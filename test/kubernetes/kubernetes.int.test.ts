@@ -11,11 +11,12 @@ import { expectCallsAllowed } from '../harness/aws/permissions';
 import { startKubernetes } from '../harness/kubernetes/control-plane';
 import { startEksAuthenticator } from '../harness/kubernetes/eks-authenticator';
 import { BROKEN_IMAGE, Kubelet } from '../harness/kubernetes/kubelet';
+import { manifestOf } from '../harness/kubernetes/manifests';
 import { waitFor } from '../harness/wait';
 import { PATIENTLY, SELDOM } from '../remediation/deployed/scene';
 import { proveAtOnce } from '../remediation/deployed/stage';
 import { configFile } from './config-file';
-import { KubernetesStage, manifestOf, NAMESPACE, POD_CAPACITY, USUAL_RATE, Workload } from './workload';
+import { KubernetesStage, NAMESPACE, POD_CAPACITY, USUAL_RATE, Workload } from './workload';
 
 jest.setTimeout(900_000);
 

@@ -4,6 +4,7 @@ import { ConsumerTasks } from '../harness/aws/consumer-tasks';
 import { type Producer, startProducer } from '../harness/kafka/producer';
 import type { LocalKubernetes } from '../harness/kubernetes/control-plane';
 import type { Kubelet } from '../harness/kubernetes/kubelet';
+import { manifestOf } from '../harness/kubernetes/manifests';
 import { waitFor } from '../harness/wait';
 import { PATIENTLY, Scene } from '../remediation/deployed/scene';
 import { Stage } from '../remediation/deployed/stage';
@@ -99,14 +100,4 @@ export class Workload extends Scene {
     };
     await waitFor(`${this.group} to have no lag`, done, PATIENTLY);
   }
-}
-
-export function manifestOf(kind: string, name: string, replicas: number) {
-  const labels = { app: name };
-  const spec = { terminationGracePeriodSeconds: 10, containers: [{ name: 'consumer', image: 'consumer' }] };
-  return {
-    kind,
-    metadata: { name },
-    spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
-  };
 }

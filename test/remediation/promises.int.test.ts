@@ -23,14 +23,21 @@ test('the promises hold in 10,000 schedules', async () => {
 
   // They would hold, too, if nothing ever happened.
   const outcomes = [
-    ...['scale', 'restart', 'boost', 'catchUp', 'degrade', 'skip', 'undo', 'return'].map((type) => `${type} done`),
-    ...['catchUp', 'skip', 'undo'].flatMap((type) => [`${type} rolled-back`, `${type} failed`]),
+    ...['scale', 'restart', 'boost', 'catchUp', 'degrade', 'deadLetter', 'skip', 'undo', 'return'].map(
+      (type) => `${type} done`,
+    ),
+    ...['catchUp', 'deadLetter', 'skip', 'undo'].flatMap((type) => [`${type} rolled-back`, `${type} failed`]),
     ...['scale', 'restart', 'boost', 'skip', 'return'].map((type) => `${type} records-at-risk`),
     'return yielded',
+    'deadLetter copy-failed',
+    'deadLetter still-stuck',
+    'lost-reply at evict',
     ...['count', 'scaling', 'describe', 'parameter'].map((call) => `an hour's failure at ${call}`),
   ];
   const faults = ['crash-before', 'crash-after', 'lost-reply', 'late', 'throttle'].flatMap((fault) =>
-    ['count', 'scaling', 'restart', 'commit', 'parameter', 'ledger', 'journal'].map((call) => `${fault} at ${call}`),
+    ['count', 'scaling', 'restart', 'copy', 'commit', 'parameter', 'ledger', 'journal'].map(
+      (call) => `${fault} at ${call}`,
+    ),
   );
   const timesSeen = (what: string) => findings.reduce((sum, { seen }) => sum + (seen[what] ?? 0), 0);
   expect([...outcomes, ...faults].filter((what) => timesSeen(what) < 5)).toEqual([]);
@@ -175,6 +182,18 @@ const GUARDS: [string, number, Search['only'], ...Mutation[]][] = [
     4,
     { action: 'skip' },
     { file: 'targets/managed-target.ts', guard: /const ours = [^;]+;/g, instead: 'const ours = changed;' },
+  ],
+  [
+    'checking that the dead-letter topic holds the copies',
+    9,
+    { action: 'deadLetter', world: 'the dead-letter topic loses a write' },
+    never('actions/dead-letter/steps.ts', '!holds(snapshot, copies)'),
+  ],
+  [
+    'ending the pause of KEDA',
+    3,
+    { action: 'skip', kind: 'keda' },
+    without('targets/kubernetes/driver.ts', '(await movePause(null))', 'true'),
   ],
   ['the cap on actions in a cluster', 5, {}, never('remediation/runner/admission.ts', 'others.length >= cap')],
   [

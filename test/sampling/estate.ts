@@ -24,6 +24,7 @@ export class Estate {
   readonly unreadable = new Set<string>();
   kafkaFailure?: Error;
   openReceiver?: OpenReceiver;
+  kubernetes?: object;
   ecs = { send: async () => ({ services: [] }) };
   /** What each call published. */
   readonly published = [];
@@ -78,7 +79,7 @@ export class Estate {
         if (this.kafkaFailure) throw this.kafkaFailure;
         return { snapshot: async (selection) => this.snapshot(name, selection), probe: async () => [], close() {} };
       },
-      targets: { ecs: { send: (command) => this.ecs.send(command) } },
+      targets: { ecs: { send: (command) => this.ecs.send(command) }, kubernetes: this.kubernetes },
       publish: async (batch) => void this.published.push(batch),
       openReceiver: this.openReceiver,
       now: () => this.time,

@@ -8,6 +8,7 @@ const PAUSED_AT = 'autoscaling.keda.sh/paused-replicas';
 export class Deployment {
   /** The count at which KEDA holds it. */
   pausedAt?: number;
+  labels = {};
   readonly evicted = new Set<string>();
 
   constructor(
@@ -72,7 +73,7 @@ export class Deployment {
     const settled = deploymentsFail && deployment > 1 ? 'ProgressDeadlineExceeded' : 'NewReplicaSetAvailable';
     return {
       kind: 'Deployment',
-      metadata: { name, resourceVersion: this.version },
+      metadata: { name, labels: this.labels, resourceVersion: this.version },
       spec: { replicas: desired, selector: { matchLabels: { app: name } }, template: { spec: { deployment } } },
       status: {
         ...{ replicas: running, readyReplicas: running, updatedReplicas: running },

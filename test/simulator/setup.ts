@@ -25,6 +25,7 @@ export interface Setup {
   offsetReset?: 'earliest';
   /** The group whose rule lists the idle topic. */
   listsIdle?: string;
+  schedules?: object[];
   limits?: { cooldown?: string; perDay?: number };
 }
 
@@ -49,6 +50,7 @@ export function configFor(setup: Setup, workloads: Record<string, Workload>) {
     mode,
     ignore: setup.ignored && match !== 'search',
     offsetReset: setup.offsetReset,
+    schedules: setup.schedules,
     topics: match === 'search' ? [] : ['payments', ...(match === setup.listsIdle ? ['refunds'] : [])],
     target: workload.target,
     timeouts: { stop: wait, start: wait, settle: '20s' },

@@ -36,6 +36,26 @@ const RUNNING = {
   ScheduledScalingSuspended: false,
 };
 
+describe('replacing only what is stuck', () => {
+  async function stuckAt(host: (addresses: string[]) => string, awsvpc = true) {
+    const { service, target } = setUp({ awsvpc });
+    const tasks = await waitFor('the tasks', () => service.running.length === 4 && service.running);
+    const intent = stored(await target.planEviction([host(tasks.map(({ address }) => address))]));
+    return { service, target, tasks, intent };
+  }
+
+  test('stops the one task that has the address, however often it is asked', async () => {
+    const { service, target, tasks, intent } = await stuckAt(([, second]) => `/${second}`);
+    expect([await target.evict(intent), await target.evict(intent)]).toEqual(['done', 'done']);
+    expect(tasks.map(({ desiredStatus }) => desiredStatus)).toEqual(['RUNNING', 'STOPPED', 'RUNNING', 'RUNNING']);
+    expect(service.restarts).toBe(0);
+  });
+
+  test.each([true, false])('with awsvpc %s, plans a new deployment for an address that is no task', async (awsvpc) => {
+    expect((await stuckAt(() => '192.0.2.1', awsvpc)).intent).toEqual({ deployment: expect.any(String) });
+  });
+});
+
 describe('a plain service', () => {
   test('planning changes nothing, and a stored change is applied and reverted once however often it is asked', async () => {
     const { service, target } = setUp();

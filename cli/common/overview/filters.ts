@@ -79,6 +79,7 @@ function narrowed(overview: Overview, selects: Filtered['selects']): Overview {
     ...overview,
     groups,
     pauses: overview.pauses.filter((pause) => groups.some(({ status }) => covers(pause, status))),
+    silences: overview.silences.filter((silence) => groups.some(({ status }) => covers(silence, status))),
     loans: overview.loans.filter(({ loan }) => loan.borrowers.length === 0 || loan.borrowers.some(selects)),
     underWay: overview.underWay.filter(({ action }) => selects(action)),
   };

@@ -43,7 +43,7 @@ export async function startKubernetes(options: KubernetesOptions = {}): Promise<
 export class LocalKubernetes {
   readonly server: string;
   private readonly folder = scratchFolder('kubernetes');
-  private readonly token = randomUUID();
+  readonly token = randomUUID();
   private readonly processes: Child[] = [];
 
   constructor(
