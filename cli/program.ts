@@ -4,6 +4,7 @@ import { checkCommand } from './commands/check/command';
 import { closeCommand } from './commands/close/command';
 import { describeCommand } from './commands/describe/command';
 import { doctorCommand } from './commands/doctor/command';
+import { exampleCommand } from './commands/example/command';
 import { historyCommand } from './commands/history/command';
 import { initCommand } from './commands/init/command';
 import { pauseCommand } from './commands/pause/command';
@@ -25,6 +26,7 @@ import { Command } from './common/terminal/command';
 function commands(): Command[] {
   return [
     // In the order of the help.
+    exampleCommand(),
     watchCommand(),
     replayCommand(),
     describeCommand(),
@@ -57,6 +59,7 @@ export function buildProgram(): Command {
     .exitOverride()
     .configureOutput({ outputError: () => {} })
     .examples(
+      ['See what it does, on a recording', 'example'],
       ['See lag and its causes now, with no AWS account', 'watch --bootstrap localhost:9092'],
       ['Write a configuration for a cluster', 'init --bootstrap localhost:9092'],
       ['Ask the deployed stack what is wrong', 'status'],

@@ -25,7 +25,7 @@ export class BadRecord extends Scene {
   readonly events = `${this.group}.events`;
   readonly deadLetters = `${this.group}.orders.dlq`;
   /** The commit stops at 10, or before. */
-  readonly offset = 14;
+  offset = 14;
   /** The numbers of the records that a consumer should be given. */
   numbers: number[] = [];
   service: EcsService;
@@ -61,7 +61,7 @@ export class BadRecord extends Scene {
     const starts = [this.orders, this.events].map((topic) => ({ topic, partition: 0, offset: 0n }));
     await this.withCluster((cluster) => cluster.commit(this.group, starts));
     if (this.casting.mode) return;
-    await (this.casting.codec ? this.writeWithJava(0, RECORDS) : this.writeInTransactions());
+    await (this.casting.codec ? this.writeWithJava() : this.writeInTransactions());
   }
 
   async begin() {
@@ -70,12 +70,23 @@ export class BadRecord extends Scene {
     const { group, orders, events } = this;
     this.consumers = new ConsumerTasks({
       ...{ bootstrap: kafka.bootstrap, group, topics: [orders, events], protocol, client, commitBatch: 10 },
-      [fault]: { topic: orders, partition: 0, offset: this.offset },
-      properties: client === 'java' ? { 'max.poll.records': 10, 'auto.commit.interval.ms': 0 } : {},
+      [fault]: mode ? null : { topic: orders, partition: 0, offset: this.offset },
     });
     const tasks = { start: this.consumers.start, stopTimeoutMs: 3000, startDelayMs: fault === 'crashAt' ? 5000 : 0 };
     this.service = aws.ecs.addService({ ...tasks, cluster: 'apps', service: group, desired: 1 });
-    if (mode) this.producers.push(await startProducer({ bootstrap: kafka.bootstrap, topic: events, rate: 2 }));
+    for (const topic of mode ? [orders, events] : [])
+      this.producers.push(await startProducer({ bootstrap: kafka.bootstrap, topic, rate: 2 }));
+  }
+
+  /** Ends them with a whole batch, and puts the bad record in the next. Gives the offset of that batch. */
+  async endSteadyOrders() {
+    const [producer] = this.producers;
+    await producer.set({ rate: 0 });
+    await producer.send(10 - (producer.sent.size % 10));
+    this.numbers = producer.sent.list().map(({ number }) => number);
+    this.offset = producer.sent.size + 4;
+    await this.consumers.set({ stuckAt: { topic: this.orders, partition: 0, offset: this.offset } });
+    return producer.sent.size;
   }
 
   clear() {
@@ -83,8 +94,8 @@ export class BadRecord extends Scene {
   }
 
   /** Records with a repeated header and a null one. Every third is a tombstone. */
-  async writeWithJava(from: number, to: number) {
-    const numbers = Array.from({ length: to - from }, (_, index) => from + index);
+  async writeWithJava() {
+    const numbers = Array.from({ length: RECORDS }, (_, index) => this.numbers.length + index);
     const lines = numbers.map((n) => `z:${CONTENT},a:NULL,z:é${n}\t${this.orders} ${n}\t${n % 3 === 1 ? 'NULL' : n}\n`);
     const reading = ['parse.key=true', 'parse.headers=true', 'null.marker=NULL'];
     const args = [

@@ -9,20 +9,12 @@ import { BadRecord, CONTENT } from './bad-record';
 jest.setTimeout(900_000);
 
 const stage = new Stage();
-const byItself = new BadRecord(stage, 'by-itself', { fault: 'stuckAt', codec: 'lz4', mode: 'auto' });
-const killed = new BadRecord(stage, 'killed', { fault: 'crashAt', codec: 'snappy' });
-const blocking = new BadRecord(stage, 'blocking', {
-  fault: 'stuckAt',
-  codec: 'zstd',
-  protocol: 'consumer',
-  client: 'java',
-});
-const crashing = new BadRecord(stage, 'crashing', {
-  fault: 'crashAt',
-  codec: 'gzip',
-  protocol: 'consumer',
-  client: 'librdkafka',
-});
+// kafkajs alone reads on from other partitions while one is blocked, and of the codecs it reads only gzip.
+const byItself = new BadRecord(stage, 'by-itself', { fault: 'stuckAt', codec: 'gzip', mode: 'auto' });
+const client = 'librdkafka';
+const killed = new BadRecord(stage, 'killed', { fault: 'crashAt', codec: 'snappy', client });
+const blocking = new BadRecord(stage, 'blocking', { fault: 'stuckAt', codec: 'zstd', protocol: 'consumer', client });
+const crashing = new BadRecord(stage, 'crashing', { fault: 'crashAt', codec: 'lz4', protocol: 'consumer', client });
 const transactions = new BadRecord(stage, 'transactions', { fault: 'stuckAt' });
 const scenes = [byItself, killed, blocking, crashing, transactions];
 
@@ -56,27 +48,21 @@ async function byHand(scene: BadRecord) {
 }
 
 async function findsItByItself() {
-  // The partition must have been seen to be committed, more often than a stall lasts.
-  for (const from of [0, 5]) {
-    await byItself.writeWithJava(from, from + 5);
-    await byItself.committedAll();
-    const since = Date.now();
-    await waitFor('a sample', async () => (await byItself.status()).time > since, { ...PATIENTLY, everyMs: 4000 });
-  }
-  await byItself.writeWithJava(10, 40);
+  await byItself.calm();
+  const from = await byItself.endSteadyOrders();
+  await byItself.writeWithJava();
   const outcome = await byItself.outcomeOf('deadLetter');
   // One record, which is not enough, and then seven more.
-  expect(outcome.ranges).toMatchObject([{ from: 10n, to: 18n }]);
+  expect(outcome.ranges).toMatchObject([{ from: BigInt(from), to: BigInt(from + 8) }]);
   expect(byItself.service.history.map(({ desired }) => desired)).toEqual([1, 0, 1, 0, 1]);
   const page = await waitFor(
     'the range',
     () => byItself.pages.find(({ data }) => /SET ASIDE/.test(data[0])),
     PATIENTLY,
   );
-  expect(page.data[0]).toMatch(/by-itself.orders.dlq.*10-17/);
-  expect((await stage.stack.cli(['history', '--group', byItself.group])).stdout).toMatch(
-    /by-itself.orders.dlq.*10-17/s,
-  );
+  const where = new RegExp(`by-itself.orders.dlq.*${from}-${from + 7}`, 's');
+  expect(page.data[0]).toMatch(where);
+  expect((await stage.stack.cli(['history', '--group', byItself.group])).stdout).toMatch(where);
   await expectWhole(byItself, outcome);
 }
 
@@ -96,13 +82,13 @@ async function killedAfterTheCopy() {
 }
 
 proveAtOnce([
-  { title: 'by itself it reaches a bad record in mid-batch in two stops (lz4)', prove: findsItByItself },
+  { title: 'by itself it reaches a bad record in mid-batch in two stops (gzip)', prove: findsItByItself },
   {
     title: 'a consumer that crashes, with the remediator killed between the copy and the commit (snappy)',
     prove: killedAfterTheCopy,
   },
-  { title: "Java's consumer that blocks, under the consumer protocol (zstd)", prove: () => byHand(blocking) },
-  { title: 'librdkafka that crashes, under the consumer protocol (gzip)', prove: () => byHand(crashing) },
+  { title: 'a consumer that blocks, under the consumer protocol (zstd)', prove: () => byHand(blocking) },
+  { title: 'a consumer that crashes, under the consumer protocol (lz4)', prove: () => byHand(crashing) },
   { title: 'a record of an aborted transaction is not copied', prove: () => byHand(transactions) },
 ]);
 

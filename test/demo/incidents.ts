@@ -1,162 +1,94 @@
-// The two incidents. Each changes the traffic and then only watches, and throws if Lagwarden does not do its part.
+// The three incidents. Each changes the shop and then only watches, and throws if Lagwarden does not do its part.
 
 import assert from 'node:assert/strict';
-import type { ActionRecord } from '../../functions/model/ledger';
-import { RULE_ALARMS } from '../../functions/model/names';
-import type { OffsetRange } from '../../functions/model/snapshot';
-import type { Ending } from '../../functions/model/status';
-import { listIncidents } from '../../functions/store/incidents';
-import { readLedgers } from '../../functions/store/ledgers';
-import { targetKey } from '../../functions/targets';
-import { exact } from '../../functions/wording/figures';
+import { readJournal } from '../../functions/store/journal';
+import { exact, plural } from '../../functions/wording/figures';
+import type { Stack } from '../harness/aws/stack';
 import { waitFor } from '../harness/wait';
-import { type Group, latestStatuses, type Shop, TASK_CAPACITY, TOPICS, USUAL_TASKS } from './shop';
+import { latestStatuses } from '../loop/shop';
+import type { Narrator } from './narrator';
+import { DEAD_LETTER_TOPIC, EVENTS, GROUPS, type Group, type Shop } from './shop';
 
-const SURGE_RATE = 550;
-const FLOOD_RATE = 1200;
-const PATIENCE = { timeoutMs: 240_000, everyMs: 1000 };
+const PATIENCE = { timeoutMs: 240_000, everyMs: 2000 };
 
-export interface Audience {
-  /** Something that happens to the shop. */
-  event(sentence: string): void;
-  /** Something that Lagwarden had to do, and did. */
-  confirmed(sentence: string): void;
+interface Setting {
+  readonly shop: Shop;
+  readonly stack: Stack;
+  readonly narrator: Narrator;
+  readonly bootstrap: string;
 }
 
-export const NOBODY: Audience = { event() {}, confirmed() {} };
+export async function playAll(setting: Setting): Promise<void> {
+  const { shop, stack, narrator } = setting;
+  const isCalm = ({ diagnosis, trend }): boolean => diagnosis === 'healthy' && trend.length >= 4;
+  const allCalm = async (): Promise<boolean> =>
+    (await latestStatuses(stack)).filter(isCalm).length === Object.keys(GROUPS).length;
+  await waitFor('every group to be seen healthy', allCalm, PATIENCE);
+  narrator.confirmed('All three groups are keeping up.');
 
-/** Waits until Lagwarden has seen the usual traffic, which is what it will compare an incident with. */
-export async function calm(shop: Shop, audience: Audience): Promise<void> {
-  await waitFor(
-    'both groups to be seen healthy',
-    async () => {
-      const statuses = (await latestStatuses(shop.stack)).filter(({ group }) => group in shop.groups);
-      const seen = statuses.filter(({ diagnosis, trend }) => diagnosis === 'healthy' && trend.length >= 3);
-      return seen.length === Object.keys(shop.groups).length;
-    },
-    PATIENCE,
+  for (const event of ['surge', 'slow', 'bad-record'] as const) narrator.event(await EVENTS[event](shop));
+  await Promise.all([surgeIsScaled(setting), slowdownIsPaged(setting), badRecordIsSetAside(setting)]);
+
+  narrator.event(await EVENTS.calm(shop));
+  await badRecordGoesBack(setting);
+  const { billing, search } = shop;
+  await waitFor('billing to give its tasks back', () => billing.service.desired === GROUPS.billing.tasks, PATIENCE);
+  await waitFor("search's incident to close", () => labelsOf(stack, 'search').includes('CLOSED'), PATIENCE);
+  assert.ok(!wasWoken(stack, 'billing'), 'somebody was woken for billing');
+  assert.equal(search.service.history.length, 1, 'search was resized');
+  narrator.confirmed('billing has given its tasks back, and search has caught up. Nobody was woken for the surge.');
+}
+
+async function surgeIsScaled({ shop, stack, narrator }: Setting): Promise<void> {
+  await done(stack, 'billing', 'scale');
+  narrator.confirmed(
+    `billing was scaled from ${GROUPS.billing.tasks} to ${shop.billing.service.desired} tasks, with only a notice.`,
   );
-  audience.confirmed('Both groups are keeping up.');
+  await waitFor("billing's incident to close", () => labelsOf(stack, 'billing').includes('CLOSED'), PATIENCE);
 }
 
-/** Resolves once billing has been scaled out. */
-export async function surge(shop: Shop, audience: Audience): Promise<void> {
-  const { service } = shop.groups.billing;
-  const capacity = USUAL_TASKS * TASK_CAPACITY;
-  audience.event(
-    `A surge: orders go from ${TOPICS.orders.rate} to ${SURGE_RATE} a second. billing can read ${capacity}.`,
+async function slowdownIsPaged({ shop, stack, narrator }: Setting): Promise<void> {
+  await waitFor('a page about search', () => wasWoken(stack, 'search'), PATIENCE);
+  assert.equal((await latestStatuses(stack)).find(({ group }) => group === 'search')?.diagnosis, 'slowed');
+  assert.equal(shop.search.service.history.length, 1, 'search was resized');
+  narrator.confirmed('search was paged and not scaled: more tasks would only load its database more.');
+}
+
+async function badRecordIsSetAside({ stack, narrator }: Setting): Promise<void> {
+  const { ranges: [{ from, to }] = [] } = await done(stack, 'checkout', 'deadLetter');
+  narrator.confirmed(`checkout runs again, with ${plural(to - from, 'record')} set aside in ${DEAD_LETTER_TOPIC}.`);
+}
+
+async function badRecordGoesBack({ shop, stack, narrator, bootstrap }: Setting): Promise<void> {
+  const args = ['redrive', '--group', 'checkout', '--execute'];
+  await narrator.step(`Running lagwarden ${args.join(' ')}`, () =>
+    stack.cli([...args, '--bootstrap', bootstrap], { mayFail: false }),
   );
-  await shop.producers.orders.set({ rate: SURGE_RATE });
-
-  await alarmAndPage(shop, 'billing');
-  await finished(shop, 'billing', 'scale');
-  assert.ok(service.desired > USUAL_TASKS, 'billing was given no more tasks');
-  assert.ok(service.desired <= TOPICS.orders.partitions, 'billing was given tasks that can get no partition');
-  audience.confirmed(`billing was scaled from ${USUAL_TASKS} to ${service.desired} tasks.`);
+  const sent = shop.checkout.producer.sent.list();
+  const allRead = (): boolean => {
+    const processed = new Set(shop.checkout.tasks.processed.list().map(({ number }) => number));
+    return sent.every(({ number }) => processed.has(number));
+  };
+  await waitFor('every payment to be processed', allRead, PATIENCE);
+  narrator.confirmed(`All ${exact(sent.length)} payments have been processed, the bad one too. Nothing was lost.`);
 }
 
-export async function surgeDrains(shop: Shop, audience: Audience): Promise<void> {
-  const { service } = shop.groups.billing;
-  await closed(shop, 'billing', 'drained');
-  assert.ok(service.desired > USUAL_TASKS, 'billing lost its tasks while the surge was still on');
-  audience.confirmed("billing's backlog has drained, with the surge still on.");
+async function done({ table }: Stack, group: Group, type: string) {
+  const find = async () =>
+    (await readJournal(table, { of: { cluster: 'main', group } })).find(
+      ({ kind, plan }) => kind === 'outcome' && plan?.type === type,
+    );
+  const outcome = await waitFor(`a ${type} of ${group}`, find, PATIENCE);
+  assert.equal(outcome.outcome, 'done', outcome.sentence);
+  return outcome;
 }
 
-async function surgeEnds(shop: Shop, audience: Audience): Promise<void> {
-  const { service, tasks } = shop.groups.billing;
-  audience.event(`The surge is over: orders are back at ${TOPICS.orders.rate} a second.`);
-  await shop.producers.orders.set({ rate: TOPICS.orders.rate });
-  await waitFor('billing to give its tasks back', () => service.desired === USUAL_TASKS, PATIENCE);
-  await shop.producers.orders.set({ rate: 0 });
-  const { sent } = shop.producers.orders;
-  await waitFor('every order to be read', () => sent.without(tasks.processed).length === 0, PATIENCE);
-  audience.confirmed(`billing has given its tasks back, and has read all ${exact(sent.size)} orders.`);
+function labelsOf(stack: Stack, group: Group): string[] {
+  return stack
+    .pages()
+    .flatMap(({ subject = '' }) => new RegExp(`^\\[(\\w+)\\] main/${group}:`).exec(subject)?.[1] ?? []);
 }
 
-async function flood(shop: Shop, audience: Audience): Promise<void> {
-  const { clicks, payments } = shop.producers;
-  const { service, tasks } = shop.groups.checkout;
-  audience.event(`A flood: a bot sends ${exact(FLOOD_RATE)} clicks a second. checkout reads clicks and payments.`);
-  await clicks.set({ rate: FLOOD_RATE });
-
-  await alarmAndPage(shop, 'checkout');
-  await waitFor('checkout to be stopped for a skip', () => service.history.some(({ desired }) => desired === 0), {
-    ...PATIENCE,
-    everyMs: 100,
-  });
-  await clicks.set({ rate: TOPICS.clicks.rate });
-  audience.event(`The bot is gone: clicks are back at ${TOPICS.clicks.rate} a second.`);
-  const { ranges = [] } = await finished(shop, 'checkout', 'skip');
-  assert.deepEqual([...new Set(ranges.map(({ topic }) => topic))], ['clicks']);
-  assert.equal(service.desired, USUAL_TASKS, 'checkout was not started again');
-  audience.confirmed(`${exact(size(ranges))} stale clicks were skipped, and checkout runs again.`);
-
-  await closed(shop, 'checkout', 'skipped');
-  await Promise.all([clicks.set({ rate: 0 }), payments.set({ rate: 0 })]);
-  await waitFor('every payment to be read', () => payments.sent.without(tasks.processed).length === 0, PATIENCE);
-  await waitFor(
-    'every click outside the reported ranges to be read',
-    () => {
-      assert.deepEqual(lines(clicks.sent.without(tasks.processed)), lines(ranges));
-      return true;
-    },
-    PATIENCE,
-  );
-  audience.confirmed(`All ${exact(payments.sent.size)} payments were read. Only the reported clicks are missing.`);
-}
-
-/** The flood begins as soon as the surge has been answered, so that the two recoveries overlap. */
-export async function playBoth(shop: Shop, audience: Audience): Promise<void> {
-  await calm(shop, audience);
-  await surge(shop, audience);
-  await Promise.all([surgeDrains(shop, audience).then(() => surgeEnds(shop, audience)), flood(shop, audience)]);
-}
-
-async function alarmAndPage({ stack }: Shop, group: Group): Promise<void> {
-  const name = stack.alarmName(group, 'LagGrowth');
-  const fired = () => stack.aws.alarms.history.some(({ alarm, to }) => alarm === name && to === 'ALARM');
-  await waitFor(`the alarm ${name}`, fired, PATIENCE);
-  await waitFor(
-    `a page about ${group}`,
-    () => stack.pages().some(({ subject }) => subject?.includes(`main/${group}`)),
-    PATIENCE,
-  );
-}
-
-async function finished({ stack }: Shop, group: Group, type: 'scale' | 'skip'): Promise<ActionRecord> {
-  const key = targetKey({ type: 'ecs', cluster: 'shop', service: group, autoScaling: false });
-  const action = await waitFor(
-    `a ${type} of ${group}`,
-    async () =>
-      (await readLedgers(stack.table)).get(key)?.actions.find((each) => each.plan.type === type && each.finished),
-    PATIENCE,
-  );
-  assert.equal(action.finished?.outcome, 'done', action.finished?.sentence);
-  return action;
-}
-
-async function closed({ stack }: Shop, group: Group, ending: Ending): Promise<void> {
-  const close = await waitFor(
-    `the incident of ${group} to close`,
-    async () => (await listIncidents(stack.table, { cluster: 'main', group, limit: 1 }))[0]?.latest.incident?.closed,
-    PATIENCE,
-  );
-  assert.equal(close.ending, ending);
-  const told = () =>
-    stack.pages().some(({ subject }) => subject?.startsWith('[CLOSED]') && subject.includes(`main/${group}`));
-  await waitFor(`people to hear that the incident of ${group} is over`, told, PATIENCE);
-  const alarms = RULE_ALARMS.map((metric) => stack.alarmName(group, metric));
-  await waitFor(
-    `the alarms of ${group} to end`,
-    () => alarms.every((name) => stack.aws.alarms.state(name) === 'OK'),
-    PATIENCE,
-  );
-}
-
-function size(ranges: readonly OffsetRange[]): bigint {
-  return ranges.reduce((total, { from, to }) => total + to - from, 0n);
-}
-
-function lines(ranges: readonly OffsetRange[]): string[] {
-  return ranges.map(({ topic, partition, from, to }) => `${topic}/${partition} ${from}-${to}`).sort();
+function wasWoken(stack: Stack, group: Group): boolean {
+  return labelsOf(stack, group).some((label) => label === 'PAGE' || label === 'UPDATE');
 }

@@ -1,4 +1,4 @@
-// `npm run demo`: two incidents on a real Kafka broker, answered by the real stack on a local AWS.
+// `npm run demo`: three incidents on a real Kafka broker, answered by the real stack on a local AWS.
 
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
@@ -9,7 +9,8 @@ import { startLocalAws } from '../harness/aws/local-aws';
 import type { Stack } from '../harness/aws/stack';
 import { startKafka } from '../harness/kafka/broker';
 import { providePrograms } from '../harness/programs';
-import { playBoth } from './incidents';
+import { bundle } from './bundle';
+import { playAll } from './incidents';
 import { Narrator } from './narrator';
 import { openShop, shopConfig } from './shop';
 
@@ -17,11 +18,11 @@ const REPORT = resolve('lagwarden-report.html');
 const LOG_LINES_SHOWN = 10;
 
 const INTRODUCTION = `
-A shop has two consumer groups, each an ECS service. billing reads orders. checkout reads clicks,
-which may be dropped, and payments, which may not. Two things are about to go wrong.
+A shop has three consumer groups, each an ECS service. Each is about to fall behind for a
+different reason. An autoscaler would add tasks to all three, and a lag alert would wake you for all three.
 
 The broker, the consumers, the CDK CLI and the Lambda bundles are real. AWS is an emulator on this
-machine: no account is used. It takes about five minutes, and Ctrl-C cleans up.
+machine: no account is used. It takes about four minutes, and Ctrl-C cleans up.
 `;
 
 async function demo(): Promise<void> {
@@ -29,21 +30,21 @@ async function demo(): Promise<void> {
   const narrator = new Narrator();
   console.log(`\n${paint('bold', 'Lagwarden demo')}\n${INTRODUCTION}`);
   await providePrograms();
+  await narrator.step('Bundling the functions', bundle);
   const [kafka, aws] = await narrator.step('Starting Apache Kafka and the local AWS', () =>
     Promise.all([startKafka(), startLocalAws()]),
   );
-  const workloads = await narrator.step("Starting the shop's producers and consumers", () => openShop(kafka, aws));
+  const shop = await narrator.step("Starting the shop's producers and consumers", () => openShop(kafka, aws.ecs));
   const config = shopConfig(kafka.bootstrap);
   const stack = await narrator.step('Running cdk bootstrap and cdk deploy with this configuration', () => {
-    console.log(`\n${stringify(config).replace(/^(?=.)/gm, '         ')}`);
+    console.log(`\n${stringify(config, { aliasDuplicateObjects: false }).replace(/^(?=.)/gm, '         ')}`);
     return aws.deploy(config);
   });
   await narrator.step('Sampling the usual traffic', () => stack.fireSchedules());
 
-  const shop = { ...workloads, stack };
-  narrator.follow(shop);
+  narrator.follow(shop, stack);
   try {
-    await playBoth(shop, narrator);
+    await playAll({ shop, stack, narrator, bootstrap: kafka.bootstrap });
     narrator.stop();
     await narrator.step('Running lagwarden report', () => writeReport(stack));
   } catch (error) {
@@ -51,7 +52,7 @@ async function demo(): Promise<void> {
     showLogs(stack);
     throw error;
   }
-  console.log(`\n${paint('green', 'Both incidents were handled.')} Their post-mortems are in ${REPORT}\n`);
+  console.log(`\n${paint('green', 'All three incidents were handled.')} Their post-mortems are in ${REPORT}\n`);
 }
 
 async function writeReport(stack: Stack): Promise<void> {

@@ -4,19 +4,19 @@ import { paint, type Style } from '../../cli/common/terminal/colour';
 import type { GroupStatus } from '../../functions/model/status';
 import { exact, plural } from '../../functions/wording/figures';
 import type { AlarmChange } from '../harness/aws/alarms';
+import type { Stack } from '../harness/aws/stack';
 import type { Published } from '../harness/aws/topics';
-import type { Audience } from './incidents';
-import { GROUPS, type Group, latestStatuses, type Shop } from './shop';
+import { latestStatuses } from '../loop/shop';
+import { GROUPS, type Group, type Shop } from './shop';
 
 const LOOK_EVERY_MS = 1000;
-const BAR_WIDTH = 12;
-/** The lag that fills each group's bar. */
-const FULL_BAR: Record<Group, number> = { billing: 12_000, checkout: 60_000 };
-const CELL_WIDTH = 43;
+/** After so long without a line, it says that it is still at work. */
+const QUIET_MS = 11_000;
+const CELL_WIDTH = 30;
 const PAGE_WIDTH = 84;
 const MARGIN = ' '.repeat(7);
 
-export class Narrator implements Audience {
+export class Narrator {
   private readonly began = Date.now();
   private readonly told = new WeakSet<object>();
   private readonly paged = new Set<Group>();
@@ -24,6 +24,15 @@ export class Narrator implements Audience {
   private headed = false;
   private timer?: NodeJS.Timeout;
   private shop?: Shop;
+  private stack?: Stack;
+  private lastLine = Date.now();
+
+  constructor() {
+    setInterval(
+      () => Date.now() - this.lastLine > QUIET_MS && this.line(paint('dim', 'Still at work...')),
+      500,
+    ).unref();
+  }
 
   async step<T>(doing: string, work: () => Promise<T>): Promise<T> {
     this.line(paint('dim', `${doing}...`));
@@ -43,11 +52,11 @@ export class Narrator implements Audience {
     this.labelled('green', '✓', sentence);
   }
 
-  follow(shop: Shop): void {
-    this.shop = shop;
+  follow(shop: Shop, stack: Stack): void {
+    [this.shop, this.stack] = [shop, stack];
     this.timer = setInterval(() => {
       this.tellNews();
-      latestStatuses(shop.stack).then(
+      latestStatuses(stack).then(
         (statuses) => this.tellSample(statuses),
         (error) => this.timer && this.labelled('red', '?', `The table could not be read: ${error.message}`),
       );
@@ -61,12 +70,12 @@ export class Narrator implements Audience {
   }
 
   private tellNews(): void {
-    if (!this.shop) return;
-    const { stack, groups } = this.shop;
+    const { shop, stack } = this;
+    if (!shop || !stack) return;
     const news = [
       ...stack.aws.alarms.history.map((item) => ({ item, tell: () => this.tellAlarm(item) })),
       ...stack.pages().map((item) => ({ item, tell: () => this.tellPage(item) })),
-      ...Object.entries(groups).flatMap(([group, { service }]) =>
+      ...Object.entries(shop).flatMap(([group, { service }]) =>
         service.history.slice(1).map((item, index) => {
           const sentence = `${item.by} sets ${group} from ${service.history[index]?.desired} to ${plural(item.desired, 'task')}`;
           return { item, tell: () => this.labelled('cyan', 'ACTION', sentence) };
@@ -84,13 +93,13 @@ export class Narrator implements Audience {
     else if (from === 'ALARM') this.labelled('green', 'ALARM', `CloudWatch: ${alarm} is ${to} again`);
   }
 
-  /** The first message about each group is shown whole, and later ones by their first line. */
+  /** The first page about each group is shown whole, and other messages by their first line. */
   private tellPage({ message }: Published): void {
     const [title = '', ...body] = message.trimEnd().split('\n');
     const [, label = 'PAGE', subject = title] = /^\[(\w+)\] (.*)/.exec(title) ?? [];
     this.labelled('yellow', label, subject);
     const group = groupNames().find((name) => subject.includes(name));
-    if (!group || this.paged.has(group)) return;
+    if (!group || label !== 'PAGE' || this.paged.has(group)) return;
     this.paged.add(group);
     for (const line of body.filter(Boolean).flatMap(wrap)) console.log(`${MARGIN}${paint('yellow', '│')} ${line}`);
     this.headed = false;
@@ -116,11 +125,9 @@ export class Narrator implements Audience {
 
   private cell(group: Group, status?: GroupStatus): string {
     if (status?.lag == null) return 'not known yet'.padEnd(CELL_WIDTH);
-    const filled = Math.min(BAR_WIDTH, Math.round((Number(status.lag) / FULL_BAR[group]) * BAR_WIDTH));
     const colour = status.severity > 0 ? 'red' : 'green';
-    const bar = paint(colour, '█'.repeat(filled)) + paint('dim', '·'.repeat(BAR_WIDTH - filled));
-    const tasks = plural(this.shop?.groups[group].service.running.length ?? 0, 'task').padEnd(7);
-    return `${bar}${exact(status.lag).padStart(7)} ${paint(colour, status.diagnosis.padEnd(15))} ${tasks}`;
+    const tasks = plural(this.shop?.[group].service.running.length ?? 0, 'task').padEnd(7);
+    return `${exact(status.lag).padStart(6)} ${paint(colour, status.diagnosis.padEnd(15))} ${tasks}`;
   }
 
   private labelled(style: Style, label: string, sentence: string): void {
@@ -128,6 +135,7 @@ export class Narrator implements Audience {
   }
 
   private line(text: string): void {
+    this.lastLine = Date.now();
     const seconds = Math.round((Date.now() - this.began) / 1000);
     const clock = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
     console.log(`${paint('dim', clock.padStart(5))}  ${text}`);

@@ -1,89 +1,80 @@
-// A small shop on a real broker, watched by the real stack: what the demo and the whole-loop tests play with.
+// A shop of three consumer groups on a real broker, and what can go wrong in it.
 
-import type { GroupStatus } from '../../functions/model/status';
-import { readStatuses } from '../../functions/store/statuses';
 import { ConsumerTasks } from '../harness/aws/consumer-tasks';
+import type { Ecs } from '../harness/aws/ecs';
 import type { EcsService } from '../harness/aws/ecs-service';
-import type { LocalAws } from '../harness/aws/local-aws';
-import type { Stack } from '../harness/aws/stack';
 import type { LocalKafka } from '../harness/kafka/broker';
 import { type Producer, startProducer } from '../harness/kafka/producer';
 
-export const USUAL_TASKS = 2;
 /** Records a second. */
-export const TASK_CAPACITY = 200;
+const TASK_CAPACITY = 50;
+const SURGE_RATE = 140;
+const SLOWDOWN = 4;
+export const DEAD_LETTER_TOPIC = 'payments.dlq';
 
-export const TOPICS = {
-  orders: { partitions: 6, rate: 200 },
-  clicks: { partitions: 2, rate: 100 },
-  payments: { partitions: 2, rate: 20 },
+export const GROUPS = {
+  billing: { topic: 'orders', partitions: 6, rate: 50, tasks: 2 },
+  search: { topic: 'products', partitions: 6, rate: 60, tasks: 2 },
+  checkout: { topic: 'payments', partitions: 2, rate: 10, tasks: 1 },
 };
 
-export const GROUPS = { billing: ['orders'], checkout: ['clicks', 'payments'] } as const;
-
-export type Topic = keyof typeof TOPICS;
 export type Group = keyof typeof GROUPS;
-
-export interface Workload {
-  readonly service: EcsService;
-  readonly tasks: ConsumerTasks;
-}
-
-export interface Shop {
-  readonly stack: Stack;
-  readonly producers: Record<Topic, Producer>;
-  readonly groups: Record<Group, Workload>;
-}
+export type Shop = Record<Group, { service: EcsService; tasks: ConsumerTasks; producer: Producer }>;
 
 /** An ordinary configuration. Only the times are short: by default a sample is a minute and a window ten. */
-export function shopConfig(bootstrap: string) {
-  const rule = (group: Group) => ({
-    match: group,
-    cluster: 'main',
-    growth: 2000,
-    window: '50s',
-    mode: 'auto',
+export function shopConfig(bootstrap: string): object {
+  const rule = (group: Group, actions: object): object => ({
+    ...{ match: group, growth: 500, window: '50s', mode: 'auto', wake: 'when-needed' },
     target: { ecs: { cluster: 'shop', service: group } },
+    actions,
   });
   return {
     sampleEvery: '10s',
     clusters: { main: { bootstrap } },
     groups: [
-      { ...rule('billing'), actions: { scale: { maxTasks: 12, drainWithin: '30s' } } },
-      { ...rule('checkout'), actions: { skip: { dropTolerant: ['clicks'], whenOlderThan: '15s' } } },
+      rule('billing', { scale: { maxTasks: 6, drainWithin: '30s' } }),
+      rule('search', { scale: { maxTasks: 6 } }),
+      {
+        ...rule('checkout', { deadLetter: { topics: { payments: DEAD_LETTER_TOPIC } } }),
+        maxTimeLag: '3m',
+        stallAfter: '30s',
+      },
     ],
   };
 }
 
 /** Starts the usual traffic, and each group's consumers as an ECS service. */
-export async function openShop(kafka: LocalKafka, aws: LocalAws): Promise<Omit<Shop, 'stack'>> {
+export async function openShop(kafka: LocalKafka, ecs: Ecs): Promise<Shop> {
   const { bootstrap } = kafka;
-  const produce = async (topic: Topic) => {
-    await kafka.createTopic(topic, { partitions: TOPICS[topic].partitions });
-    return startProducer({ bootstrap, topic, rate: TOPICS[topic].rate });
-  };
-  const consume = (group: Group): Workload => {
-    const tasks = new ConsumerTasks({
-      bootstrap,
-      group,
-      topics: [...GROUPS[group]],
-      perRecordMs: 1000 / TASK_CAPACITY,
-    });
-    const service = aws.ecs.addService({ cluster: 'shop', service: group, desired: USUAL_TASKS, start: tasks.start });
-    return { service, tasks };
-  };
-  const [orders, clicks, payments] = await Promise.all([produce('orders'), produce('clicks'), produce('payments')]);
-  return {
-    producers: { orders, clicks, payments },
-    groups: { billing: consume('billing'), checkout: consume('checkout') },
-  };
+  await kafka.createTopic(DEAD_LETTER_TOPIC);
+  const opened = Object.entries(GROUPS).map(async ([group, { topic, partitions, rate, tasks: desired }]) => {
+    await kafka.createTopic(topic, { partitions });
+    const tasks = new ConsumerTasks({ bootstrap, group, topics: [topic], perRecordMs: 1000 / TASK_CAPACITY });
+    const service = ecs.addService({ cluster: 'shop', service: group, desired, start: tasks.start });
+    return [group, { service, tasks, producer: await startProducer({ bootstrap, topic, rate }) }];
+  });
+  return Object.fromEntries(await Promise.all(opened));
 }
 
-export async function closeShop({ producers }: Pick<Shop, 'producers'>): Promise<void> {
-  await Promise.all(Object.values(producers).map((producer) => producer.kill()));
-}
-
-/** What the sampler last concluded about each group of the shop's cluster. */
-export async function latestStatuses(stack: Stack): Promise<readonly GroupStatus[]> {
-  return (await readStatuses(stack.table, 'main')).flatMap(({ groups }) => groups);
-}
+/** Each says what it has done. */
+export const EVENTS = {
+  async surge({ billing }: Shop): Promise<string> {
+    await billing.producer.set({ rate: SURGE_RATE });
+    return `A surge: orders go from ${GROUPS.billing.rate} to ${SURGE_RATE} a second. billing can read ${GROUPS.billing.tasks * TASK_CAPACITY}.`;
+  },
+  async slow({ search }: Shop): Promise<string> {
+    await search.tasks.set({ perRecordMs: (SLOWDOWN * 1000) / TASK_CAPACITY });
+    return `A slow database: each record now takes search ${SLOWDOWN} times as long.`;
+  },
+  async 'bad-record'({ checkout }: Shop): Promise<string> {
+    const offset = checkout.producer.sent.list().filter(({ partition }) => partition === 0).length + 15;
+    await checkout.tasks.set({ stuckAt: { topic: 'payments', partition: 0, offset } });
+    return `A bad record: checkout cannot process offset ${offset} of payments partition 0.`;
+  },
+  async calm({ billing, search, checkout }: Shop): Promise<string> {
+    await billing.producer.set({ rate: GROUPS.billing.rate });
+    await search.tasks.set({ perRecordMs: 1000 / TASK_CAPACITY });
+    await checkout.tasks.set({ stuckAt: null });
+    return "The surge is over, the database is well again, and checkout's fix has shipped.";
+  },
+};

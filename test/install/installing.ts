@@ -2,14 +2,14 @@
 
 import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { calm, NOBODY, surge, surgeDrains } from '../demo/incidents';
-import { closeShop, openShop } from '../demo/shop';
 import { startLocalAws } from '../harness/aws/local-aws';
 import { expectCallsAllowed } from '../harness/aws/permissions';
 import { PROJECT_ROOT } from '../harness/cache';
 import { run } from '../harness/child';
 import { scratchFolder } from '../harness/cleanup';
 import { startKafka } from '../harness/kafka/broker';
+import { calm, surge, surgeDrains } from '../loop/incidents';
+import { closeShop, openShop } from '../loop/shop';
 
 const NOT_IN_A_CLONE = /^(\.git|\.cache|node_modules|dist|cdk\.out|.*\.tsbuildinfo)$/;
 
@@ -72,9 +72,9 @@ export function describeInstalling(source: () => Promise<string>): void {
       const stack = await aws.deployApp({ cwd: app, args, env: { ...aws.env, PATH } });
       const shop = { ...workloads, stack };
       await stack.fireSchedules();
-      await calm(shop, NOBODY);
-      await surge(shop, NOBODY);
-      await surgeDrains(shop, NOBODY);
+      await calm(shop);
+      await surge(shop);
+      await surgeDrains(shop);
 
       expect((await lagwarden(['history', '--stack', 'Shop', '--group', 'billing'], aws.env)).stdout).toMatch(/scale/);
       await expectCallsAllowed(aws);

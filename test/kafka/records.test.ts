@@ -156,7 +156,7 @@ test.each([
 
 test("an aborted transaction and the markers are left out, and the same producer's next one is not", async () => {
   const of = (firstOffset: number, producerId: number) =>
-    written(plain(1), { firstOffset, producerId, transactionalId: 't' });
+    written(plain(1), { firstOffset, producerId, transactional: true });
   const marker = async (offset: number) => rewritten(await of(offset, 5), 0x20);
   const batches = Buffer.concat(await Promise.all([of(0, 5), of(1, 6), marker(2), of(3, 5), marker(4)]));
   expect(recordsIn(batches, [{ producerId: 5n, firstOffset: 0n }]).map(({ offset }) => offset)).toEqual([1n, 3n]);
@@ -177,7 +177,7 @@ describe('reading a range', () => {
     const batch = await written(plain(8));
     const refusal = (message: string) => ({
       reason: 'records-unreadable',
-      message: `orders partition 7 cannot be copied: ${message}.`,
+      message: `Partition 7 of orders cannot be copied: ${message}.`,
     });
     await expect(reading(rewritten(batch, 1))).rejects.toMatchObject(
       refusal('the batch at offset 100 is corrupt: its gzip records cannot be decoded'),

@@ -1,11 +1,11 @@
 // A real surge through the deployed stack. The simulator has the bound on the time, which a busy machine cannot spoil.
 
 import { readLedgers } from '../../functions/store/ledgers';
-import { closeShop, latestStatuses, openShop, type Shop, shopConfig, TASK_CAPACITY, USUAL_TASKS } from '../demo/shop';
 import { type LocalAws, startLocalAws } from '../harness/aws/local-aws';
 import { expectCallsAllowed } from '../harness/aws/permissions';
 import { type LocalKafka, startKafka } from '../harness/kafka/broker';
 import { waitFor } from '../harness/wait';
+import { closeShop, latestStatuses, openShop, type Shop, shopConfig, TASK_CAPACITY, USUAL_TASKS } from './shop';
 
 jest.setTimeout(600_000);
 const PATIENCE = { timeoutMs: 240_000, everyMs: 1000 };

@@ -4,8 +4,6 @@ import { once } from 'node:events';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { watchdogAlarmName } from '../../functions/notify/watchdog';
-import { NOBODY, playBoth } from '../demo/incidents';
-import { closeShop, latestStatuses, openShop, type Shop, shopConfig, USUAL_TASKS } from '../demo/shop';
 import { ConsumerTasks } from '../harness/aws/consumer-tasks';
 import type { EcsService } from '../harness/aws/ecs-service';
 import { type LocalAws, startLocalAws } from '../harness/aws/local-aws';
@@ -15,6 +13,8 @@ import { type LocalKafka, startKafka } from '../harness/kafka/broker';
 import { type Producer, startProducer } from '../harness/kafka/producer';
 import { LOOPBACK } from '../harness/ports';
 import { waitFor } from '../harness/wait';
+import { playBoth } from './incidents';
+import { closeShop, latestStatuses, openShop, type Shop, shopConfig, USUAL_TASKS } from './shop';
 
 jest.setTimeout(600_000);
 const PATIENCE = { timeoutMs: 300_000, everyMs: 1000 };
@@ -88,7 +88,7 @@ function expectAccountsUntouched() {
 
 describe('side by side', () => {
   test.concurrent('a surge is scaled out and its tasks given back, and a flood is skipped', async () => {
-    await playBoth(shop, NOBODY);
+    await playBoth(shop);
 
     const counts = (group) => shop.groups[group].service.history.map(({ desired }) => desired);
     expect(counts('billing').at(-1)).toBe(USUAL_TASKS);

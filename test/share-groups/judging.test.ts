@@ -31,8 +31,9 @@ test('a surge on one partition is overload, and is scaled past the partition cou
 
 test('a hang is restarted, though a partition has no acknowledgement, and never skipped', () => {
   const answers = replay({ read: (minute) => steady(Math.min(minute, 20)) });
+  expect(answers.at(-1).summary).toContain('while no records wait on the others');
   expect([acted(answers), answers.some(({ page }) => page)]).toEqual([
-    [{ diagnosis: 'stalled', type: 'restart' }],
+    [{ diagnosis: 'stuck-partition', type: 'restart' }],
     true,
   ]);
 });

@@ -3,13 +3,13 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { readLedgers } from '../../functions/store/ledgers';
 import { FORMAT_VERSION } from '../../functions/store/table';
-import { calm, NOBODY, surge } from '../demo/incidents';
-import { openShop, shopConfig, TOPICS } from '../demo/shop';
 import { applyAwsEnvironment } from '../harness/aws/environment';
 import { startLocalAws } from '../harness/aws/local-aws';
 import { startKafka } from '../harness/kafka/broker';
 import { providePrograms } from '../harness/programs';
 import { waitFor } from '../harness/wait';
+import { calm, surge } from '../loop/incidents';
+import { openShop, shopConfig, TOPICS } from '../loop/shop';
 import { scan, writeFixture } from './dynamo';
 
 const PATIENCE = { timeoutMs: 240_000, everyMs: 1000 };
@@ -22,7 +22,7 @@ async function record(): Promise<void> {
   const stack = await aws.deploy(shopConfig(kafka.bootstrap));
   const shop = { ...workloads, stack };
   await stack.fireSchedules();
-  await Promise.all([calm(shop, NOBODY), stack.cli(['doctor', '--page'])]);
+  await Promise.all([calm(shop), stack.cli(['doctor', '--page'])]);
 
   console.log('Flooding checkout until it is skipped, and closing its incident by hand');
   await shop.producers.clicks.set({ rate: 1200 });
@@ -35,7 +35,7 @@ async function record(): Promise<void> {
   }
 
   console.log('A surge, until billing is scaled');
-  await surge(shop, NOBODY);
+  await surge(shop);
   // From here on the table is as a crash would leave it.
   aws.inject({ service: 'dynamodb', operation: 'PutItem', effect: 'hold-request', times: Number.POSITIVE_INFINITY });
   const items = await scan(new DynamoDBClient(aws.clientConfig), stack.deployment.tableName);

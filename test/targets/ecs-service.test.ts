@@ -45,7 +45,7 @@ describe('replacing only what is stuck', () => {
   }
 
   test('stops the one task that has the address, however often it is asked', async () => {
-    const { service, target, tasks, intent } = await stuckAt(([, second]) => `/${second}`);
+    const { service, target, tasks, intent } = await stuckAt(([, second]) => second);
     expect([await target.evict(intent), await target.evict(intent)]).toEqual(['done', 'done']);
     expect(tasks.map(({ desiredStatus }) => desiredStatus)).toEqual(['RUNNING', 'STOPPED', 'RUNNING', 'RUNNING']);
     expect(service.restarts).toBe(0);

@@ -10,7 +10,7 @@ import { configOption } from '../../common/terminal/options';
 import { type OutputOptions, print, printJson, warn } from '../../common/terminal/output';
 import { answerTo } from '../../common/traces/answer';
 import { readTrace } from '../../common/traces/read';
-import { Timeline } from './timeline';
+import { Timeline } from '../../common/traces/timeline';
 
 export function replayCommand(): Command {
   return new Command('replay')

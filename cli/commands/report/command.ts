@@ -1,12 +1,12 @@
-import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Option } from 'commander';
 import { readConfigFile } from '../../../functions/config/file';
 import { show } from '../../../functions/fields/problems';
-import { type Report, reportHtml } from '../../../functions/reports/html/report';
+import type { Report } from '../../../functions/reports/html/report';
 import { plural } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
-import { withFilterOptions } from '../../common/overview/filters';
+import { type ReportSelection, withFilterOptions } from '../../common/overview/filters';
+import { outputOption, writeReport } from '../../common/overview/report-file';
 import { openStack, type StackOptions } from '../../common/stack/options';
 import { withScopeOptions } from '../../common/stack/scope';
 import { Command } from '../../common/terminal/command';
@@ -14,8 +14,8 @@ import { endWithFinding, UsageError } from '../../common/terminal/errors';
 import { configOption, countArgument } from '../../common/terminal/options';
 import { printResult, warn } from '../../common/terminal/output';
 import { withProgress } from '../../common/terminal/progress';
-import { type ReportSelection, stackReport } from './stack-report';
-import { traceReport } from './trace-report';
+import { traceReport } from '../../common/traces/trace-report';
+import { stackReport } from './stack-report';
 
 interface ReportOptions extends StackOptions, ReportSelection {
   readonly output: string;
@@ -45,7 +45,7 @@ export function reportCommand(): Command {
     )
     .addOption(configOption())
     .option('--limit <count>', 'how many of the latest incidents to include', countArgument, 20)
-    .option('-o, --output <file>', 'the file to write', 'lagwarden-report.html')
+    .addOption(outputOption())
     .examples(
       ['Every group, and the latest incidents', 'report'],
       ['The post-mortem of the incident that a page named', 'report --incident 7f3a9c1e -o post-mortem.html'],
@@ -69,9 +69,7 @@ async function report(options: ReportOptions, command: Command): Promise<void> {
   }
 
   const contents = await gather(options);
-  await writeFile(file, reportHtml(contents)).catch((error: Error) => {
-    throw new UsageError(`Cannot write the report: ${error.message}. Choose another file with --output.`);
-  });
+  await writeReport(file, contents);
   const groups = contents.overview?.groups.length ?? 1;
   const incidents = contents.incidents.map(({ record }) => record.latest.incident.id);
   printResult(options, { file, groups, incidents }, () => [

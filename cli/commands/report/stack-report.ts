@@ -8,15 +8,9 @@ import type { IncidentRecord } from '../../../functions/store/incident-record';
 import { listIncidents, readIncident } from '../../../functions/store/incidents';
 import { readJournal } from '../../../functions/store/journal';
 import type { Table } from '../../../functions/store/table';
-import { type Filtered, type Filters, filteredOverview } from '../../common/overview/filters';
+import { type Filtered, filteredOverview, type ReportSelection } from '../../common/overview/filters';
 import type { Stack } from '../../common/stack/stack';
 import { UsageError } from '../../common/terminal/errors';
-
-export interface ReportSelection extends Filters {
-  readonly incident?: string;
-  /** The most incidents to include. */
-  readonly limit: number;
-}
 
 export async function stackReport(stack: Stack, selection: ReportSelection): Promise<Report> {
   const { table } = stack;

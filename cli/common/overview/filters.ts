@@ -16,6 +16,12 @@ export interface Filters extends Scope {
   readonly open?: boolean;
 }
 
+export interface ReportSelection extends Filters {
+  readonly incident?: string;
+  /** The most incidents to include. */
+  readonly limit: number;
+}
+
 export interface Filtered {
   readonly overview: Overview;
   /** Set when `--group` is one group's id. */

@@ -160,7 +160,7 @@ function hung(view: View): Finding {
   }
   return {
     diagnosis: 'stuck-partition',
-    summary: `${naming(stuck)} ${stuck.length > 1 ? 'have stood still, the first' : 'has stood'} at offset ${stuck[0] && offsetOf(stuck[0])}, since ${since(stuck)} (${duration((view.now - stoppedAt) / 1000)})${replaced ? ', through a change of members' : ''}, while others move.`,
+    summary: `${naming(stuck)} ${stuck.length > 1 ? 'have stood still, the first' : 'has stood'} at offset ${stuck[0] && offsetOf(stuck[0])}, since ${since(stuck)} (${duration((view.now - stoppedAt) / 1000)})${replaced ? ', through a change of members' : ''}, while ${alive.length > 0 ? 'others move' : 'no records wait on the others'}.`,
     serious: true,
     rows: stuck,
   };

@@ -45,9 +45,13 @@ export function iamRequests({ service, operation, input }: Call): IamRequest[] {
       return [on('*', { 'cloudwatch:namespace': input.Namespace })];
     case 'cloudwatch:DescribeAlarms':
     case 'cloudwatch:DescribeAlarmHistory':
-    case 'cloudwatch:SetAlarmState':
-      // A call that names no alarm is about all of them.
-      return [input.AlarmNames ?? input.AlarmName ?? '*'].flat().map((name) => on(arn('cloudwatch', `alarm:${name}`)));
+    case 'cloudwatch:SetAlarmState': {
+      // A call that names no alarm is about all of them. The simulator would take a star in a name for that too.
+      const names = (input.AlarmNames ?? (input.AlarmName && [input.AlarmName]))?.map((name) =>
+        name.replace(/[*?]/g, '_'),
+      );
+      return (names ?? ['*']).map((name) => on(arn('cloudwatch', `alarm:${name}`)));
+    }
     case 'sns:Publish':
     case 'sns:GetTopicAttributes':
     case 'sns:ListSubscriptionsByTopic':

@@ -97,7 +97,8 @@ export class LocalAws extends Gateway {
     super.reconcile();
   }
 
-  private readWarmUps(assembly: string): void {
+  /** The emulator drops them, so they come from the templates that the CDK CLI has written. */
+  readWarmUps(assembly: string): void {
     const known = new Set(this.alarms.definitions.map(({ AlarmName }) => AlarmName));
     for (const file of readdirSync(assembly).filter((name) => name.endsWith('.template.json'))) {
       const { Resources } = JSON.parse(readFileSync(join(assembly, file), 'utf8'));

@@ -35,7 +35,7 @@ export interface ConsumerSettings extends Behaviour {
   client?: 'kafkajs' | 'java' | 'librdkafka';
   /** One second by default. It also commits when it is stopped cleanly. */
   commitEveryMs?: number | 'never';
-  /** For kafkajs: it commits only whole batches of so many records, or all that it has fetched. */
+  /** For kafkajs and librdkafka: it commits only whole batches of so many records, or all that it has fetched. */
   commitBatch?: number;
   /** For kafkajs: the address that it connects from. */
   localAddress?: string;

@@ -14,6 +14,8 @@ import { freePort, LOOPBACK } from '../ports';
 import { waitFor } from '../wait';
 
 const VERSION = '1.34.3';
+/** Another loopback address, since the emulator turns its functions' HTTPS to 127.0.0.1 into plain HTTP. */
+const API_ADDRESS = '127.0.0.2';
 const CONTROLLERS = [
   ...['deployment', 'replicaset', 'statefulset', 'disruption', 'horizontalpodautoscaling', 'garbagecollector'],
   'serviceaccount-token',
@@ -50,7 +52,7 @@ export class LocalKubernetes {
     private readonly bin: string,
     private readonly port: number,
   ) {
-    this.server = `https://${LOOPBACK}:${port}`;
+    this.server = `https://${API_ADDRESS}:${port}`;
   }
 
   /** PEM. The API server writes it as it starts. */
@@ -70,8 +72,8 @@ export class LocalKubernetes {
     });
     const apiServer = this.spawn('kube-apiserver', {
       'etcd-servers': clients,
-      'bind-address': LOOPBACK,
-      'advertise-address': LOOPBACK,
+      'bind-address': API_ADDRESS,
+      'advertise-address': API_ADDRESS,
       'secure-port': this.port,
       'endpoint-reconciler-type': 'none',
       'cert-dir': 'certs',
@@ -119,7 +121,8 @@ export class LocalKubernetes {
 
   /** Each change of the objects in a list, until the server stops. */
   async *watch(path: string): AsyncGenerator<{ type: string; object: KubernetesObject }> {
-    const input = await this.open('GET', `${path}?watch=1&timeoutSeconds=86400`);
+    // From the server's cache: this etcd is too old to tell it that the cache is fresh.
+    const input = await this.open('GET', `${path}?watch=1&resourceVersion=0&timeoutSeconds=86400`);
     for await (const line of createInterface({ input })) yield JSON.parse(line);
   }
 

@@ -9,7 +9,7 @@ import type { ConsumerTasks } from '../../harness/aws/consumer-tasks';
 import { waitFor } from '../../harness/wait';
 import type { Stage } from './stage';
 
-export const PATIENTLY = { timeoutMs: 420_000, everyMs: 1000 };
+export const PATIENTLY = { timeoutMs: Number(process.env.P ?? 420_000), everyMs: 1000 };
 /** For what is read through the emulator, which is slow. */
 export const SELDOM = { ...PATIENTLY, everyMs: 4000 };
 
@@ -50,8 +50,12 @@ export abstract class Scene {
 
   /** How its first action of this type ended. */
   outcomeOf(type: string) {
-    const ended = async () =>
-      (await this.journal()).findLast(({ kind, plan }) => kind === 'outcome' && plan.type === type);
+    const ended = async () => {
+      const outcome = (await this.journal()).findLast(({ kind, plan }) => kind === 'outcome' && plan.type === type);
+      if (outcome) return outcome;
+      const [latest] = await readJournal(this.stage.stack.table, { of: { cluster: 'main', group: this.group } });
+      throw new Error(latest?.sentence ?? (await this.status()).summary);
+    };
     return waitFor(`a ${type} of ${this.group}`, ended, SELDOM);
   }
 

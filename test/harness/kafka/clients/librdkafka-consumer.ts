@@ -22,9 +22,13 @@ export function consumeWithLibrdkafka(
     'enable.auto.offset.store': false,
     ...consumerProperties(settings, application),
   };
-  const member = spawn(python, [script, JSON.stringify(properties), JSON.stringify(settings.topics)], {
-    stdio: ['pipe', 'pipe', 'inherit'],
-  });
+  const member = spawn(
+    python,
+    [script, JSON.stringify(properties), JSON.stringify(settings.topics), String(settings.commitBatch ?? 1)],
+    {
+      stdio: ['pipe', 'pipe', 'inherit'],
+    },
+  );
   let leaving = false;
   member.on('exit', () => process.exit(leaving ? 0 : 1));
   void processRecords(member.stdout, member.stdin, application);

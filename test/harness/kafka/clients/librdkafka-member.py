@@ -7,15 +7,19 @@ import threading
 
 from confluent_kafka import Consumer
 
-properties, topics = map(json.loads, sys.argv[1:])
+properties, topics, batch = map(json.loads, sys.argv[1:])
 leaving = threading.Event()
 signal.signal(signal.SIGTERM, lambda *_: leaving.set())
 
 consumer = Consumer(properties)
 consumer.subscribe(topics)
+# By partition, the last record of a batch that is not whole yet.
+unstored = {}
 while not leaving.is_set():
     record = consumer.poll(0.5)
     if record is None:
+        while unstored:
+            consumer.store_offsets(unstored.popitem()[1])
         continue
     if record.error():
         print(record.error(), file=sys.stderr)
@@ -24,5 +28,7 @@ while not leaving.is_set():
     print(json.dumps({"topic": record.topic(), "partition": record.partition(), "records": records}), flush=True)
     if not sys.stdin.readline():
         break
-    consumer.store_offsets(record)
+    unstored[record.topic(), record.partition()] = record
+    if (record.offset() + 1) % batch == 0:
+        consumer.store_offsets(unstored.pop((record.topic(), record.partition())))
 consumer.close()

@@ -23,10 +23,9 @@ import { MemoryTable } from '../../../functions/store/memory-table';
 import type { ShardStatus } from '../../../functions/store/statuses';
 import { moment, plural } from '../../../functions/wording/figures';
 import { listed } from '../../../functions/wording/lists';
-import { filteredOverview } from '../../common/overview/filters';
-import { UsageError } from '../../common/terminal/errors';
-import { readTrace } from '../../common/traces/read';
-import type { ReportSelection } from './stack-report';
+import { filteredOverview, type ReportSelection } from '../overview/filters';
+import { UsageError } from '../terminal/errors';
+import { readTrace } from './read';
 
 /** Samples kept of each group, to show what came before an incident. */
 const LEAD_UP = 40;

@@ -6,7 +6,7 @@ import type { DryRunStep } from '../../../functions/remediation/dry-run';
 import { describeAge, describeGap, ENDINGS } from '../../../functions/reports/sentences';
 import { count, duration, plural } from '../../../functions/wording/figures';
 import { printable } from '../../../functions/wording/quoting';
-import { paint, type Style } from '../../common/terminal/colour';
+import { paint, type Style } from '../terminal/colour';
 
 type Event = readonly [label: string, style: Style, text: string];
 
