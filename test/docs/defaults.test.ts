@@ -1,16 +1,13 @@
 // The schema holds each default. Whatever repeats one is checked against it here.
 
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import ts from 'typescript';
 import { duration } from '../../functions/fields';
 import { DAY, HOUR, MINUTE, SECOND } from '../../functions/model/time';
-import { PROJECT_ROOT } from '../harness/cache';
 import { GENERATED_PAGES, regenerated } from './generated';
 import { keysOf } from './keys';
+import { read } from './manual';
 
-const read = (file: string) => readFileSync(join(PROJECT_ROOT, file), 'utf8');
 const UNITS = { seconds: SECOND, minutes: MINUTE, hours: HOUR, days: DAY };
 
 const SECTIONS = {
@@ -78,7 +75,7 @@ test('lagwarden.yaml shows the defaults', () => {
   expect(shown).toHaveLength(3);
 });
 
-test.each(GENERATED_PAGES)('the tables of %s are as `npm run docs` writes them', (page) => {
+test.each(GENERATED_PAGES)('the lists of %s are as `npm run docs` writes them', (page) => {
   expect(read(page)).toContain('<!-- generated: ');
   expect(read(page)).toBe(regenerated(read(page)));
 });

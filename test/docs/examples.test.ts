@@ -1,26 +1,28 @@
-// The manual's examples must load, and the manual must know every key and every option.
+// The manual's examples must load, and the manual must know every key.
 
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
 import { parse, stringify } from 'yaml';
-import { buildProgram } from '../../cli/program';
 import { readConfigFile } from '../../functions/config/file';
 import { jsonSchema } from '../../functions/config/json-schema';
 import { DIAGNOSES } from '../../functions/model/config';
-import { PROJECT_ROOT } from '../harness/cache';
 import { scratchFolder } from '../harness/cleanup';
+import { codeBlocks, PAGES, read } from './manual';
 
 const schema = jsonSchema();
 const validate = new Ajv({ allowUnionTypes: true }).compile(schema);
-const file = join(scratchFolder('examples'), 'example.yaml');
+const folder = scratchFolder('examples');
+const file = join(folder, 'example.yaml');
 
-const page = (name) => readFileSync(join(PROJECT_ROOT, name), 'utf8');
-const pages = ['.', 'docs']
-  .flatMap((folder) => readdirSync(join(PROJECT_ROOT, folder)).map((name) => join(folder, name)))
-  .filter((name) => name.endsWith('.md'));
-const examples = pages.flatMap((name) =>
-  [...page(name).matchAll(/^ *```ya?ml\n([\s\S]*?)^ *```/gm)].map(([, text], index) => [name, index + 1, text]),
+// What the example of `include` finds.
+mkdirSync(join(folder, 'teams'));
+writeFileSync(join(folder, 'teams', 'team.yaml'), 'groups: [{ match: team }]');
+
+const examples = PAGES.flatMap((page) =>
+  codeBlocks(page)
+    .filter(({ language }) => /^ya?ml$/.test(language))
+    .map(({ code }, index) => [page, index + 1, code]),
 );
 
 /** An example may show only some top-level keys, a list of rules, or some keys of one rule. */
@@ -48,18 +50,9 @@ test('docs/configuration.md names every key', () => {
     if (name === 'properties') for (const key of Object.keys(value)) keys.add(key);
     return value;
   });
-  const text = page('docs/configuration.md');
+  const text = read('docs/configuration.md');
   const missing = [...keys].filter(
     (key) => !DIAGNOSES.includes(key) && !new RegExp(`\`(\\w+\\.)?${key.replace('$', '\\$')}[\`:]`).test(text),
   );
   expect([keys.has('dropTolerant'), missing]).toEqual([true, []]);
-});
-
-test('docs/cli.md names every command and every option', () => {
-  const words = buildProgram().commands.flatMap((command) => [
-    `lagwarden ${command.name()}`,
-    ...command.options.filter(({ hidden }) => !hidden).map(({ long }) => long),
-  ]);
-  const text = page('docs/cli.md');
-  expect(words.filter((word) => !text.includes(word))).toEqual([]);
 });

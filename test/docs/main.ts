@@ -1,4 +1,4 @@
-// `npm run docs` rewrites the manual's generated tables.
+// `npm run docs` rewrites the manual's generated lists.
 
 import { readFileSync, writeFileSync } from 'node:fs';
 import { GENERATED_PAGES, regenerated } from './generated';
