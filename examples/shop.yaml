@@ -15,6 +15,7 @@ groups:
     actions: { scale: { maxTasks: 6, drainWithin: 30s } }
   - <<: *defaults
     match: search
+    maxTimeLag: 90s
     mode: auto
     target: { ecs: { cluster: shop, service: search } }
     actions: { scale: { maxTasks: 6 } }

@@ -26,7 +26,7 @@ export interface ActionDefinition<Type extends ActionType> {
   needs(settings: SettingsOf<Type>, rule: Rule): readonly Ability[];
   /** What it changes besides the target and the group's own offsets. */
   writes?(settings: SettingsOf<Type>, rule: Rule): Write[];
-  /** Its plan for this situation, or why it does not fit. docs/actions.md says what a person who asks may pass. */
+  /** Its plan for this situation, or why it does not fit. docs/promises.md says what a person who asks may pass. */
   plan(situation: Situation, settings: SettingsOf<Type>): Option;
   /** The override that it leaves when it succeeds. */
   effect?(plan: PlanOf<Type>, done: Done, settings: SettingsOf<Type>): Override;

@@ -101,7 +101,7 @@ export const REASONS = {
   'share-group': ['permanent', 'The action moves offsets, and a share group has no commits to move.', 'shared'],
   'side-door': ['permanent', 'A step found a partition with no usable commit, which a reset could skip.', 'no-commit'],
   'stop-timed-out': ['permanent', 'The target did not stop in time earlier in this incident.', 'shared'],
-  'stuck-again': ['permanent', 'Records were moved to a dead-letter topic just before, and a partition is stuck.'],
+  'stuck-again': ['permanent', 'The group is stuck again soon after records were moved to a dead-letter topic.'],
   'target-cannot': ['permanent', 'The target cannot do what the action needs. The sentence says why.', 'shared'],
   'target-missing': ['permanent', 'The target does not exist.', 'shared'],
   'too-many-partitions': ['permanent', 'The action would move the offsets of more than 2,500 partitions.'],

@@ -110,7 +110,7 @@ describe('status', () => {
   test('prints JSON with exactly the documented keys', async () => {
     await sample();
     const { groups, clusters } = JSON.parse((await stack.cli(['status', '--json'])).stdout);
-    const manual = readFileSync(join(__dirname, '../../docs/pages.md'), 'utf8');
+    const manual = readFileSync(join(__dirname, '../../docs/cli.md'), 'utf8');
     const documented = (key: string) => {
       const [, row] = new RegExp(`^\\| \`${key}\` \\|([^.\n]*)`, 'm').exec(manual);
       return row.replace(/\(.*?\)/g, '').match(/\w+/g);

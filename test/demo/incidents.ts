@@ -20,7 +20,7 @@ interface Setting {
 
 export async function playAll(setting: Setting): Promise<void> {
   const { shop, stack, narrator } = setting;
-  const isCalm = ({ diagnosis, trend }): boolean => diagnosis === 'healthy' && trend.length >= 4;
+  const isCalm = ({ diagnosis, trend }): boolean => diagnosis === 'healthy' && trend.length >= 6;
   const allCalm = async (): Promise<boolean> =>
     (await latestStatuses(stack)).filter(isCalm).length === Object.keys(GROUPS).length;
   await waitFor('every group to be seen healthy', allCalm, PATIENCE);

@@ -33,12 +33,8 @@ export function shopConfig(bootstrap: string): object {
     clusters: { main: { bootstrap } },
     groups: [
       rule('billing', { scale: { maxTasks: 6, drainWithin: '30s' } }),
-      rule('search', { scale: { maxTasks: 6 } }),
-      {
-        ...rule('checkout', { deadLetter: { topics: { payments: DEAD_LETTER_TOPIC } } }),
-        maxTimeLag: '3m',
-        stallAfter: '30s',
-      },
+      { ...rule('search', { scale: { maxTasks: 6 } }), maxTimeLag: '2m' },
+      rule('checkout', { deadLetter: { topics: { payments: DEAD_LETTER_TOPIC } } }),
     ],
   };
 }

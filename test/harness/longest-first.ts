@@ -6,6 +6,11 @@ const { default: Sequencer } = require('@jest/test-sequencer');
 const SLOWEST = [
   'remediation/deployed',
   'loop/whole-loop',
+  'dead-letter/',
+  'kubernetes/kubernetes',
+  'on-call/',
+  'share-groups/share-group',
+  'cli/operating',
   'install/',
   'infra/templates',
   'infra/deploy-guard',

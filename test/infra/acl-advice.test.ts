@@ -26,6 +26,6 @@ test('each command names one resource, and none a wildcard', () => {
 });
 
 test("MSK's users are warned before they are sent there", () => {
-  const before = section('deploying.md', '### MSK').split('#kafka-acls')[0].replace(/\s+/g, ' ');
+  const before = section('how-to/deploy.md', '### MSK').split('#kafka-acls')[0].replace(/\s+/g, ' ');
   expect(before).toMatch(/no ACLs needs none.*lock out every other client/);
 });

@@ -22,10 +22,10 @@ const YOURS = `{
   pager: import('aws-cdk-lib/aws-sns').ITopic;
 }`;
 
-const examples = ['library', 'deploying', 'permissions'].flatMap((page) => {
+const examples = ['how-to/cdk-app', 'permissions'].flatMap((page) => {
   const text = readFileSync(join(PROJECT_ROOT, 'docs', `${page}.md`), 'utf8');
   return [...text.matchAll(/^```ts\n((?:import .*\n)*)([\s\S]*?)^```/gm)].map(([, imports, body], index) => ({
-    name: `${page}-${index + 1}`,
+    name: `${page.replace('/', '-')}-${index + 1}`,
     source: `${imports}
       export default function (this: import('aws-cdk-lib').Stack, { lag, vpc, brokers, billing, standby, pager }: ${YOURS}) {
         { ${body} }

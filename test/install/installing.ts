@@ -20,8 +20,8 @@ export function copyOfProject(): string {
   return copy;
 }
 
-/** Defines the tests for one way to install. `source` gives what follows `npm install`. */
-export function describeInstalling(source: () => Promise<string>): void {
+/** Defines the tests for one way to install. `source` gives what follows `npm install`. Deploying takes minutes. */
+export function describeInstalling(source: () => Promise<string>, { deploy }: { deploy: boolean }): void {
   jest.setTimeout(900_000);
   const app = scratchFolder('app');
   const installed = join(app, 'node_modules', 'lagwarden');
@@ -59,12 +59,32 @@ export function describeInstalling(source: () => Promise<string>): void {
     expect(JSON.parse((await lagwarden(['check', '--json'])).stdout)).toHaveProperty('config.groups');
   });
 
-  test('a small CDK app compiles, deploys and remediates a surge', async () => {
+  test('the example replays its recording', async () => {
+    const { stdout } = await lagwarden(['example']);
+    expect(stdout).toMatch(
+      /ACTION +billing: Scale.*\[PAGE\] main\/search: consumers have slowed.*\[PAGE\] main\/checkout/s,
+    );
+    expect(stdout).not.toMatch(/PAGE.*billing|ACTION +search/);
+    expect(readFileSync(join(app, 'lagwarden-report.html'), 'utf8')).toContain('stuck on a record');
+  });
+
+  test('a small CDK app compiles and synthesizes', async () => {
     copyFileSync(join(__dirname, 'fixtures', 'app.ts'), join(app, 'app.ts'));
     writeFileSync(join(app, 'cdk.json'), JSON.stringify({ app: 'node app.js' }));
     const tsc = join(PROJECT_ROOT, 'node_modules', 'typescript', 'bin', 'tsc');
     await run(process.execPath, [tsc, '--strict', '--skipLibCheck', '--module', 'node20', 'app.ts'], { cwd: app });
+    const env = {
+      ...process.env,
+      PATH,
+      CDK_OUTDIR: 'out',
+      CDK_CONTEXT_JSON: JSON.stringify({ bootstrap: 'kafka:9092' }),
+    };
+    await run(process.execPath, ['app.js'], { cwd: app, env });
+    expect(readFileSync(join(app, 'out', 'Shop.template.json'), 'utf8')).toContain('AWS::Lambda::Function');
+  });
 
+  if (!deploy) return;
+  test('that app deploys and remediates a surge', async () => {
     const [kafka, aws] = await Promise.all([startKafka(), startLocalAws()]);
     const workloads = await openShop(kafka, aws);
     try {
@@ -86,4 +106,11 @@ export function describeInstalling(source: () => Promise<string>): void {
 
 function versionAt(...folder: string[]): string {
   return JSON.parse(readFileSync(join(...folder, 'package.json'), 'utf8')).version;
+}
+
+export async function packedTarball(): Promise<string> {
+  const source = copyOfProject();
+  symlinkSync(join(PROJECT_ROOT, 'node_modules'), join(source, 'node_modules'));
+  await run('npm', ['pack'], { cwd: source });
+  return join(source, String(readdirSync(source).find((file) => file.endsWith('.tgz'))));
 }

@@ -1,4 +1,4 @@
-// The promises of docs/actions.md under seeded schedules of crashes, lost replies, throttling, duplicate invocations,
+// The promises of docs/promises.md under seeded schedules of crashes, lost replies, throttling, duplicate invocations,
 // other people's changes, partitions with no commit, retention and long outages.
 // A failure prints its schedule, which `play` in test/simulator/schedules.ts replays.
 

@@ -1,4 +1,4 @@
-// The promises of docs/actions.md, judged from what really happened to the cluster and the workloads.
+// The promises of docs/promises.md, judged from what really happened to the cluster and the workloads.
 
 import assert from 'node:assert/strict';
 import type { Rule } from '../../functions/model/config';

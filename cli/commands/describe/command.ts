@@ -16,7 +16,8 @@ interface DescribeOptions extends KafkaOptions {
 export function describeCommand(): Command {
   const timeout = new Option('--timeout <duration>', 'when to stop, and show what is known by then');
   return withKafkaOptions(new Command('describe'))
-    .description("print each partition's lag and time lag, straight from the brokers")
+    .summary("print each partition's lag and time lag, straight from the brokers")
+    .description("Prints each partition's lag and time lag, straight from the brokers.")
     .option('-g, --group <id>', 'only this group; may be repeated', (id, ids: string[] = []) => [...ids, id])
     .addOption(timeout.argParser(durationArgument).default(60_000, '1m'))
     .examples(

@@ -35,7 +35,7 @@ export function pauseCommand(): Command {
     )
     .addOption(new Option('--for <duration>', 'how long').argParser(durationArgument).default(HOUR, '1h'))
     .addOption(reasonOption());
-  return withScopeOptions(command, 'optional')
+  return withScopeOptions(command, 'glob')
     .examples(
       ['Everything, for an hour', "pause --reason 'database failover'"],
       ['One group, overnight', "pause --group billing --for 10h --reason 'planned backfill'"],

@@ -8,7 +8,6 @@ import { printable } from '../../../functions/wording/quoting';
 import { type ReportSelection, withFilterOptions } from '../../common/overview/filters';
 import { outputOption, writeReport } from '../../common/overview/report-file';
 import { openStack, type StackOptions } from '../../common/stack/options';
-import { withScopeOptions } from '../../common/stack/scope';
 import { Command } from '../../common/terminal/command';
 import { endWithFinding, UsageError } from '../../common/terminal/errors';
 import { configOption, countArgument } from '../../common/terminal/options';
@@ -27,7 +26,7 @@ export function reportCommand(): Command {
   const command = new Command('report')
     .summary('write the groups and their incidents as one HTML file')
     .description("Writes every group and each incident's post-mortem, from a deployed stack or a trace.");
-  return withFilterOptions(withScopeOptions(command, 'optional'))
+  return withFilterOptions(command)
     .addOption(
       new Option('--incident <id>', "only this incident's post-mortem").conflicts([
         'cluster',

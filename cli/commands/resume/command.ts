@@ -16,7 +16,7 @@ export function resumeCommand(): Command {
       "Ends the pause that was given with the same --group and --cluster. Someone else's wider or narrower pause " +
         'stays, and is listed. Exits with 1 if there was no such pause, or if a wider one still covers what you named.',
     );
-  return withScopeOptions(command, 'optional')
+  return withScopeOptions(command, 'glob')
     .examples(['End the pause of everything', 'resume'], ["End one group's", 'resume --group billing'])
     .action(run);
 }

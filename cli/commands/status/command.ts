@@ -4,7 +4,6 @@ import { scopedOverview } from '../../common/overview/scoped-overview';
 import { statusJson } from '../../common/overview/status-json';
 import { groupLines, overviewLines } from '../../common/overview/status-lines';
 import { openStack, type StackOptions } from '../../common/stack/options';
-import { withScopeOptions } from '../../common/stack/scope';
 import { Command } from '../../common/terminal/command';
 import { endWithFinding } from '../../common/terminal/errors';
 import { printResult } from '../../common/terminal/output';
@@ -16,7 +15,7 @@ export function statusCommand(): Command {
     .description(
       'Shows what the deployed stack last saw, with open incidents, pauses, overrides and stopped services.',
     );
-  return withFilterOptions(withScopeOptions(command, 'optional'))
+  return withFilterOptions(command)
     .examples(
       ['Every group, with open incidents, pauses and overrides', 'status'],
       ['One group, with its topics, worst partitions and latest actions', 'status --group billing'],

@@ -6,7 +6,7 @@ import type { Requester } from '../../../functions/model/ledger';
 import { globMatches, ruleFor, watchingRules } from '../../../functions/model/matching';
 import { isOpen, type Overview, type Readings, type Scope } from '../../../functions/reports/overview';
 import { covers } from '../../../functions/store/controls';
-import { isGlob } from '../stack/scope';
+import { isGlob, withScopeOptions } from '../stack/scope';
 import type { Command } from '../terminal/command';
 import { UsageError } from '../terminal/errors';
 import { scopedOverview } from './scoped-overview';
@@ -30,10 +30,8 @@ export interface Filtered {
   selects(who: Requester): boolean;
 }
 
-/** After `withScopeOptions`. */
 export function withFilterOptions(command: Command): Command {
-  for (const option of command.options) if (option.long === '--group') option.description += ', or a glob in quotes';
-  return command
+  return withScopeOptions(command, 'glob')
     .option('--channel <name>', 'only the groups whose rule notifies this channel')
     .option('--open', 'only the groups with an open incident');
 }

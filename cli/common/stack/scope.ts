@@ -21,12 +21,15 @@ export interface GroupOptions extends ScopeOptions {
 }
 
 /** Adds the options that name the stack as well. */
-export function withScopeOptions(command: Command, group: 'required' | 'optional'): Command {
+export function withScopeOptions(command: Command, group: 'required' | 'optional' | 'glob'): Command {
   const required = group === 'required';
   return withStackOptions(
     command
       .addOption(
-        new Option('--group <id>', `the consumer group${required ? ' (required)' : ''}`).makeOptionMandatory(required),
+        new Option(
+          '--group <id>',
+          `the consumer group${{ required: ' (required)', optional: '', glob: ', or a glob in quotes' }[group]}`,
+        ).makeOptionMandatory(required),
       )
       .option('--cluster <name>', 'the cluster (may be left out for a group when there is one cluster)'),
   );

@@ -133,11 +133,16 @@ export class LocalKubernetes {
 
   private open(method: string, path: string, body?: object): Promise<IncomingMessage> {
     const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
-    const headers = { authorization: `Bearer ${this.token}`, 'content-type': type };
+    const sent = body ? JSON.stringify(body) : '';
+    const headers = {
+      authorization: `Bearer ${this.token}`,
+      'content-type': type,
+      'content-length': Buffer.byteLength(sent),
+    };
     return new Promise((resolve, reject) => {
       request(this.server + path, { method, headers, ca: this.ca }, resolve)
         .on('error', reject)
-        .end(body && JSON.stringify(body));
+        .end(sent);
     });
   }
 

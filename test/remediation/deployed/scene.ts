@@ -9,7 +9,7 @@ import type { ConsumerTasks } from '../../harness/aws/consumer-tasks';
 import { waitFor } from '../../harness/wait';
 import type { Stage } from './stage';
 
-export const PATIENTLY = { timeoutMs: Number(process.env.P ?? 420_000), everyMs: 1000 };
+export const PATIENTLY = { timeoutMs: 420_000, everyMs: 1000 };
 /** For what is read through the emulator, which is slow. */
 export const SELDOM = { ...PATIENTLY, everyMs: 4000 };
 
@@ -41,9 +41,10 @@ export abstract class Scene {
 
   /** Until the sampler has seen the usual traffic, which is what it will compare an incident with. */
   calm() {
+    const samples = new Set<number>();
     const seen = async () => {
-      const { diagnosis, trend, output } = await this.status();
-      return diagnosis === 'healthy' && trend.length >= 4 && output > 0;
+      const { diagnosis, time, output } = await this.status();
+      return diagnosis === 'healthy' && output > 0 && samples.add(time).size >= 4;
     };
     return waitFor(`${this.group} to be seen healthy`, seen, SELDOM);
   }

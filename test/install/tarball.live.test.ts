@@ -1,0 +1,3 @@
+import { describeInstalling, packedTarball } from './installing';
+
+describeInstalling(packedTarball, { deploy: true });
