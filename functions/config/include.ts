@@ -57,6 +57,8 @@ class Merger {
   /** By their real paths, so that a link is no way round. */
   private readonly files = new Map<string, Source>();
   private readonly nearlyNamed = new Map<string, Problem>();
+  /** A file that was cut short would hand its team's groups to the catch-all unseen. */
+  private readonly empty: Problem[] = [];
   private readonly problems: Problem[] = [];
   private bytes = 0;
   private size?: Size;
@@ -81,7 +83,10 @@ class Merger {
     return {
       input: { ...settings, channels: Object.fromEntries(this.channels), groups: this.rules.map((it) => it.value) },
       origins: new Origins(main, this.rules, this.channelSources),
-      warnings: [...this.nearlyNamed].filter(([file]) => !this.files.has(file)).map(([, warning]) => warning),
+      warnings: [
+        ...this.empty,
+        ...[...this.nearlyNamed].filter(([file]) => !this.files.has(file)).map(([, warning]) => warning),
+      ],
     };
   }
 
@@ -135,6 +140,8 @@ class Merger {
       if (this.files.size > MAX_FILES) throw new ParseError(`passes the limit of ${MAX_FILES} included files`);
       const included = this.read(file, source);
       this.add(included.value, included.source);
+      if (Object.keys(included.value ?? {}).length === 0)
+        this.empty.push(at(source, path, `is ${show(entry)}, and ${file} holds no groups or channels.`));
     }
     for (const file of this.paths.nearlyNamed(entry, folder)) {
       const message = `is ${show(entry)}, so ${file} is not read. Rename that file, or end the glob with .{yaml,yml} and put it in quotes.`;

@@ -2,7 +2,7 @@
 
 import * as z from 'zod';
 import { choice, derived, type Field, id, named, optional, required, section, setting } from '../fields';
-import type { Problem } from '../fields/problems';
+import { type Problem, spelling } from '../fields/problems';
 import { formatDuration } from '../fields/quantities';
 import type { Config } from '../model/config';
 import { LOOKBACK_MS, type PrometheusConfig, SERIES_LEVELS, workspaceIn } from '../model/prometheus';
@@ -14,7 +14,14 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export function prometheusField(): Field<PrometheusConfig> {
   const secret = required(id.secret, 'A secret with `username` and `password`, or with a bearer `token`.');
-  const auth = z.union([choice(['sigv4']), section({ secret }, 'Write sigv4, or { secret: NAME }.')]);
+  const fix = 'Write sigv4, or { secret: NAME }.';
+  // Any other text is likely a token, which the usual message would quote.
+  const hideToken = (value: unknown, context: z.core.$RefinementCtx): unknown => {
+    if (typeof value === 'string' && spelling(value) !== 'sigv4')
+      context.issues.push({ code: 'custom', input: undefined, message: `is text, which is not shown here. ${fix}` });
+    return value;
+  };
+  const auth = z.preprocess(hideToken, z.union([choice(['sigv4']), section({ secret }, fix)]));
   return section<PrometheusConfig>({
     url: required(urlField(), "The receiver's remote-write URL."),
     auth: optional(auth, '`sigv4` for Amazon Managed Service for Prometheus, or a mapping with `secret`.', 'no login'),

@@ -28,6 +28,8 @@ export interface GroupView {
   readonly revertCheck?: RevertCheck;
   readonly pause?: Pause;
   readonly hold?: Hold;
+  /** None of the rule's channels takes notices. */
+  readonly pagesOnly?: boolean;
   /** The last status of an incident that has ended, perhaps some samples ago. */
   readonly ended?: GroupStatus;
 }

@@ -36,12 +36,13 @@ export function belongsTo(outage: Outage, { beganAt = 0, traits = [], news }: La
   const sameStart = beganAt >= began[0] - apartMs && beganAt <= began[1] + apartMs;
   const sinceMinutes = (now - joinedAt) / MINUTE;
   const many = total >= GROUPING.manyGroups;
-  if (sinceMinutes <= GROUPING.nearMinutes) {
-    const alike = news?.includes('fault') === (woke.fault !== undefined);
-    return shares('cause') || shares('topic') || shares('target') || (sameStart && (alike || many));
-  }
   // Once most groups have recovered, people take the outage to be over.
   if (open.length < total * GROUPING.openShare) return false;
+  if (sinceMinutes <= GROUPING.nearMinutes) {
+    const alike = news?.includes('fault') === (woke.fault !== undefined);
+    // Among a few groups, a like diagnosis alone may be chance.
+    return shares('topic') || shares('target') || (sameStart && (alike || many)) || (many && shares('cause'));
+  }
   const sameCause = shares('cause') && (shares('topic') || sinceMinutes <= GROUPING.sameCauseMinutes);
   return sameCause || shares('target') || (sameStart && beganAt <= openedAt);
 }

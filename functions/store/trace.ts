@@ -84,7 +84,13 @@ export function formatTraceLine(snapshot: Snapshot, services: ReadonlyMap<string
       startOffsets: startOffsets && table(startOffsets, (offsets) => ({ ...offsets })),
       members: members.map((member) => ({ ...member, assigned: Object.fromEntries(member.assigned) })),
     })),
-    services: services.size > 0 ? Object.fromEntries(services) : undefined,
+    services:
+      services.size > 0
+        ? table(services, ({ lastExit, ...rest }) => ({
+            ...rest,
+            lastExit: lastExit && { ...lastExit, at: new Date(lastExit.at).toISOString() },
+          }))
+        : undefined,
     brokerErrors: brokerErrors.length > 0 ? brokerErrors : undefined,
     probes: probes.length > 0 ? probes : undefined,
   };
@@ -170,7 +176,7 @@ function serviceOf(service: TraceField, counted: (count: number) => void): Servi
     selfScaling: service.optional('selfScaling')?.flag(),
     autoscaler: AUTOSCALERS.find((known) => known === service.optional('autoscaler')?.text()),
     pods: pods && Object.fromEntries(pods.map((name) => name.text(), counted)),
-    lastExit: exit && { at: exit.at('at').count(), pod: exit.at('pod').text(), reason: exit.at('reason').text() },
+    lastExit: exit && { at: exit.at('at').time(), pod: exit.at('pod').text(), reason: exit.at('reason').text() },
   };
 }
 

@@ -14,8 +14,8 @@ const deadLetter = { topics: { orders: 'orders.dlq' } };
 
 describe('the policy', () => {
   /** From minute 20 the partitions of `stuck` stand still. Two members hold two each. */
-  function replay(stuck: number[], actions: object, { crashing = false } = {}) {
-    const run = new DryRun(configWith({ mode: 'auto', target, actions }));
+  function replay(stuck: number[], actions: object, { crashing = false, notices = true } = {}) {
+    const run = new DryRun(configWith({ mode: 'auto', target, actions }, { channels: { default: { notices } } }));
     return Array.from({ length: 70 }, (_, minute) => {
       const read = (partition: number) => (stuck.includes(partition) ? Math.min(minute, 20) : minute);
       const owner = (partition: number) =>
@@ -36,6 +36,14 @@ describe('the policy', () => {
     const answers = replay([1], { restart: {}, deadLetter });
     expect(actionsOf(answers)).toEqual([{ type: 'restart' }, MOVE]);
     expect(answers.at(-1).decision.verdict).toBe('refuse');
+  });
+
+  test.each([
+    [true, 'notice'],
+    [false, 'page'],
+  ])('with notices %s, tells of a move in a %s', (notices, urgency) => {
+    const messages = replay([1], { restart: {}, deadLetter }, { notices }).flatMap((answer) => answer.messages);
+    expect(messages.filter(({ title }) => title.includes('orders.dlq'))).toMatchObject([{ urgency }]);
   });
 
   test('counts a crash as the restart', () => {

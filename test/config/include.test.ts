@@ -169,8 +169,13 @@ describe('a complaint names the file and the line', () => {
     ],
     [
       'a file that the glob just misses',
-      { [a]: '', 'teams/b.yml': '' },
+      { [a]: rules('a'), 'teams/b.yml': '' },
       'warning: main.yaml, line 2: include[0] is "teams/*.yaml", so teams/b.yml is not read.',
+    ],
+    [
+      'an empty file',
+      { [a]: '# nothing yet\n' },
+      `warning: main.yaml, line 2: include[0] is "teams/*.yaml", and ${a} holds no`,
     ],
     ['a glob that matches nothing', {}, 'main.yaml, line 2: include[0] is "teams/*.yaml", which matches no file'],
     [

@@ -36,7 +36,10 @@ async function expectWhole(scene: BadRecord, outcome) {
     const plan = await stage.stack.cli(redrive);
     expect(plan.stdout).toMatch(/put 8 records back.*Other groups that read .* again.*Nothing was changed/s);
   }
-  expect(await stage.stack.cli([...redrive, '--execute'])).toMatchObject({ code: 0, stderr: '' });
+  expect(await stage.stack.cli([...redrive, '--execute'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^Put \d+ records/m),
+  });
   await scene.committedAll();
   expect(scene.processed).toEqual(scene.numbers);
   if (scene === byItself) expect((await stage.stack.cli([...redrive, '--execute'])).stderr).toContain('--again');

@@ -4,15 +4,17 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Validations } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import featureFlags from 'aws-cdk-lib/recommended-feature-flags.json';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { packJson } from '../../functions/store/compression';
+import { Target } from '../../infra';
 import { awsEnvironment } from '../harness/aws/environment';
 import { cfnLint } from '../harness/aws/toolchain';
 import { PROJECT_ROOT } from '../harness/cache';
 import { run } from '../harness/child';
 import { scratchFolder } from '../harness/cleanup';
-import { everyProp, largeEstate } from './estate';
+import { ecsService, everyProp, largeEstate } from './estate';
 import { newStack, Synthesis } from './synthesis';
 
 jest.setTimeout(600_000);
@@ -65,7 +67,15 @@ test('cdk synth names a bad file, with no stack trace', async () => {
 test("an app that uses every prop passes cdk-nag's AwsSolutions pack and cfn-lint", async () => {
   // As `cdk init` sets them. The other tests have none.
   const stack = newStack({}, { context: featureFlags });
-  everyProp(stack);
+  const lag = everyProp(stack);
+  lag.addChannel('duty', { pagerduty: { secret: Secret.fromSecretNameV2(stack, 'Key', 'pagerduty/shop') } });
+  lag.addGroup({
+    ...{ match: 'pods', cluster: 'main', mode: 'auto', notify: ['duty'] },
+    target: Target.kubernetes({ cluster: { clusterName: 'prod' } as never, namespace: 'shop', deployment: 'pods' }),
+    actions: { restart: {}, deadLetter: { topics: { orders: 'orders.dlq' } } },
+  });
+  const target = Target.ecsService(ecsService(stack, 'tasks'));
+  lag.addGroup({ match: 'tasks', cluster: 'main', mode: 'auto', target, actions: { restart: { onlyStuck: true } } });
   Validations.of(stack.node.root).addPlugins(new AwsSolutionsChecks(stack.node.root));
   const synthesis = new Synthesis(stack);
   expect(new AwsSolutionsChecks().validateScope(stack).violations).toEqual([]);

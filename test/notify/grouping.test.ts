@@ -3,7 +3,7 @@
 import Ajv from 'ajv';
 import fc from 'fast-check';
 import schema from '../../docs/page.schema.json';
-import { deploymentWith, healthy, incident, MINUTE, overloaded, START } from '../reports/examples';
+import { action, deploymentWith, healthy, incident, MINUTE, overloaded, START } from '../reports/examples';
 import { Desk } from './desk';
 import { pagerOn } from './pager-on';
 
@@ -83,6 +83,34 @@ test('an incident that has nothing to do with an earlier one wakes someone', asy
   };
   await desk.run([...range(0, 5).map((n) => stalled(n, 20)), stalled(9, 20, other)]);
   expect([desk.subjects().at(-1), alertsOf(desk).woke]).toEqual(['[PAGE] main/g9: overloaded', 2]);
+});
+
+test.each([
+  ['is still open', (minute: number) => stalled(0, minute)],
+  ['closes at that very moment', (minute: number) => over(0, minute)],
+])('a stall that shares only its diagnosis with one that %s wakes someone', async (_, first) => {
+  const desk = newDesk();
+  await desk.run(stalled(0, 0));
+  const later = { partitions: [], incident: incident({ id: 'later', beganAt: at(-6), openedAt: at(4) }) };
+  await desk.run([stalled(1, 4, later), first(4)]);
+  expect(alertsOf(desk).woke).toBe(2);
+});
+
+test('a group does not join an outage that ends in the same run', async () => {
+  const desk = newDesk();
+  await desk.run(stalled(0, 0));
+  await desk.run([stalled(1, 1), over(0, 1)]);
+  expect(alertsOf(desk)).toEqual({ woke: 2, open: 1 });
+});
+
+test("the close of an outage keeps each group's way back from a dead-letter topic", async () => {
+  const desk = newDesk();
+  await desk.run([stalled(0, 0), stalled(1, 0)]);
+  const plan = { type: 'deadLetter', topic: 'orders', partition: 7, into: 'orders.dlq' } as const;
+  const ranges = [{ topic: 'orders', partition: 7, from: 5n, to: 6n }];
+  const actions = [0, 1].map((n) => action({ id: `a${n}`, group: `g${n}`, incident: `i${n}`, plan, ranges }));
+  await desk.run([over(0, 3), over(1, 3)], { actions });
+  expect(JSON.stringify(bodies(desk, 'grouped').at(-1).next)).toMatch(/"redrive".*"g0".*"redrive".*"g1"/);
 });
 
 test('a lone page outlasts a topic that fails again and again', async () => {

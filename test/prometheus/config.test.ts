@@ -39,6 +39,10 @@ test.each(['https://me:hunter2@example.com/write', 'me:hunter2@example.com', 'ht
   },
 );
 
+test('a token that is pasted as auth is refused, and not shown', () => {
+  expect(() => parsed({ url, auth: 'Bearer hunter2' })).toThrow(/^(?!.*hunter2).*prometheus\.auth.*secret: NAME/s);
+});
+
 test('instance may be replaced only while it need not tell clusters apart', () => {
   const prometheus = { url, labels: { instance: 'exporter:9308' } };
   expect(parsed(prometheus).prometheus.labels).toEqual(prometheus.labels);

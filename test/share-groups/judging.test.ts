@@ -17,7 +17,8 @@ function replay({ end = steady, read = steady, start = read, group = {} }) {
     const share = { type: 'share', members, startOffsets: { jobs: { 0: start(minute) } }, ...group };
     const jobs = [{ end: end(minute), committed: read(minute) }, { end: 70 }];
     const { snapshot, services } = parseTraceLine(JSON.stringify(line(minute, { jobs }, { group: share })));
-    return answerTo(run.step(snapshot, services)).groups.billing;
+    const { groups, messages } = answerTo(run.step(snapshot, services));
+    return { ...groups.billing, messages };
   });
 }
 const acted = (answers) =>
@@ -31,6 +32,9 @@ test('a surge on one partition is overload, and is scaled past the partition cou
 
 test('a hang is restarted, though a partition has no acknowledgement, and never skipped', () => {
   const answers = replay({ read: (minute) => steady(Math.min(minute, 20)) });
+  expect(JSON.stringify(answers.flatMap(({ messages }) => messages.map(({ next }) => next)))).not.toContain(
+    'deadLetter',
+  );
   expect(answers.at(-1).summary).toContain('while no records wait on the others');
   expect([acted(answers), answers.some(({ page }) => page)]).toEqual([
     [{ diagnosis: 'stuck-partition', type: 'restart' }],

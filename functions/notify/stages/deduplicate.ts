@@ -10,6 +10,7 @@ import { clusterNotifications } from '../wording/cluster-page';
 import { Commands } from '../wording/commands';
 import { groupPage } from '../wording/group-page';
 import { labelsOf } from './label';
+import { takesNotices } from './route';
 import type { Candidate, Stage } from './stage';
 
 export const deduplicate: Stage = ({ candidate, rule, log }, context) => {
@@ -32,6 +33,7 @@ export const deduplicate: Stage = ({ candidate, rule, log }, context) => {
     decision: status && context.decisionFor(status),
     alarmed: rule !== undefined && context.alarmed.has(rule.id),
     pause: pauseFor(context.pauses, cluster, group),
+    pagesOnly: rule?.notify.every((name) => !takesNotices(context.deployment.config.channels[name])),
     ended: endingOf(candidate, log.memory.open),
   };
   const { memory, notifications } = groupNotifications(log.memory, view);

@@ -49,7 +49,9 @@ export function group(input: GroupingInput, context: RenderContext): { outages: 
   }));
   const byIncident = new Map(batches.flatMap((batch) => batch.outage.open.map((incident) => [incident, batch])));
   const sent: Grouped[] = [];
-  for (const message of input.messages) {
+  // An outage that is ending takes no new group, so what is heard of its own comes first.
+  const isNew = ({ page }: Labelled): number => Number(!byIncident.has(page.thread));
+  for (const message of input.messages.toSorted((a, b) => isNew(a) - isNew(b))) {
     const { page, labels } = message;
     let batch = byIncident.get(page.thread);
     if (!batch && labels.first) {

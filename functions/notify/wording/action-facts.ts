@@ -12,7 +12,7 @@ export const WEEK_MS = 7 * DAY;
 const UNRULED_TIMEOUT_MS = 15 * MINUTE;
 
 /** A failure first, then the latest. */
-export function actionFacts({ actions, now, rule }: GroupView): Fact[] {
+export function actionFacts({ actions, now, rule, pagesOnly }: GroupView): Fact[] {
   const failed = ({ finished }: ActionRecord) => Number(finished?.outcome === 'failed');
   return actions
     .toSorted((a, b) => failed(b) - failed(a) || b.startedAt - a.startedAt)
@@ -21,6 +21,8 @@ export function actionFacts({ actions, now, rule }: GroupView): Fact[] {
       if (!finished || now - finished.at >= WEEK_MS) return [];
       const headline = `${plan.type === 'return' && !plan.helped ? 'that did not help, so ' : ''}${describeAction(action)}`;
       if (finished.outcome === 'done') {
+        // Copies expire unless someone puts them back, so somebody must hear of them.
+        if (pagesOnly && !manual && 'into' in plan) return [{ key: `action:${id}`, urgency: 'page', headline, action }];
         // Restarts hide faults, so a repeated one is not routine.
         const restarts = plan.type === 'restart' && !manual ? restartsBy(actions, startedAt).length : 0;
         if (restarts < 2) return [{ key: `action:${id}`, urgency: 'notice', headline, action }];

@@ -14,7 +14,7 @@ const MAX_LINES = 3;
 
 /** They follow the advice for the diagnosis, which says where to look. */
 export function badRecordSteps(status: GroupStatus, rule: Rule | undefined, commands: Commands): PageStep[] {
-  if (!rule || !MAY_BE_A_RECORD.includes(causeOf(status))) return [];
+  if (!rule || status.type === 'share' || !MAY_BE_A_RECORD.includes(causeOf(status))) return [];
   const still = status.partitions.filter(({ stillSince }) => stillSince !== undefined);
   const settings = rule.actions.deadLetter;
   const suspect = still.find(({ topic }) => deadLetterTopicOf(settings, topic)) ?? still[0];

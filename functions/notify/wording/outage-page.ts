@@ -23,6 +23,9 @@ const MAX_LIST_LINES = 10;
 const MAX_LINES = 6;
 const MAX_GROUPS_BYTES = 50_000;
 
+/** The words of a command that changes something, or plans to. */
+const REPAIRS = ['--execute', 'redrive', '--through'];
+
 /** The worst first. */
 const ENDINGS: Readonly<Record<Ending, string>> = {
   lost: 'lost records',
@@ -190,7 +193,7 @@ function dataLines(
 function commandSteps(messages: readonly Labelled[], nameOf: (page: Page) => string): PageStep[] {
   const steps = messages.flatMap(({ page }) =>
     page.next
-      .filter(({ command }) => command?.includes('--execute'))
+      .filter(({ command }) => command?.some((word) => REPAIRS.includes(word)))
       .map((step) => ({ ...step, text: `${clipMiddle(nameOf(page), MAX_NAME)}: ${step.text}` })),
   );
   const more = steps.length - MAX_LINES;
