@@ -45,6 +45,8 @@ beforeAll(async () => {
   const { clusters, groups, ...rest } = shopConfig(bootstrap);
   stack = await aws.deploy({
     ...rest,
+    // The scenarios begin together, and have nothing to do with each other.
+    channels: { default: { grouping: false } },
     clusters: {
       ...clusters,
       minutely: { bootstrap, sampleEvery: '1m' },

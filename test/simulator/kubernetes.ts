@@ -127,6 +127,7 @@ export class Deployment {
     this.workload.minimum = minReplicaCount ?? this.workload.minimum;
     const pausedAt = annotations[PAUSED_AT];
     if (pausedAt !== undefined) this.pausedAt = pausedAt === null ? undefined : Number(pausedAt);
-    this.autoScale();
+    // KEDA would lift a person's zero whatever was patched, so that is not the patch's doing.
+    if (pausedAt !== undefined || this.workload.desired > 0) this.autoScale();
   }
 }

@@ -267,14 +267,14 @@ export class Promises {
     return effect();
   }
 
-  private witnessSideEffect<T>({ name, workload, detail }: Call, readAt: number, effect: () => T): T {
+  private witnessSideEffect<T>({ name, workload, detail }: Call, readAt: number, attempt: () => T): T {
     const { workloads, clock, setup, alarmsFiring, alarmsDisabled, surging } = this.estate;
     const owner = workload === workloads.search || detail?.group === 'search' ? workloads.search : workloads.billing;
     const item = this.estate.itemOf(owner);
     const action = item && underWay(item.ledger);
     if (!action) {
       this.check(false, 3, `${name} was written with no intent in the ledger`);
-      return effect();
+      return attempt();
     }
     const forward = action.plan.type !== 'return' && !PUTTING_BACK.includes(item.progress.step);
     const ours = owner === workloads.billing;
@@ -292,7 +292,14 @@ export class Promises {
       const harsher = ours && type !== 'scale' && action.startedAt < owner.replacingUntil;
       this.check(action.manual || !harsher, 8, `${type} was chosen over scale while a task was being replaced`);
     }
-    this.effective.set(action.id, [...(this.effective.get(action.id) ?? []), name]);
+    const earlier = this.effective.get(action.id) ?? [];
+    this.effective.set(action.id, earlier);
+    // Kubernetes refuses a write over a change that it has not seen.
+    const effect = () => {
+      const result = attempt();
+      earlier.push(name);
+      return result;
+    };
     if (name === 'commit') return this.witnessCommit(action, detail, effect);
     if (name === 'parameter' && readAt < this.parameter.call) this.parameter.value = undefined;
     return workload === workloads.billing ? this.witnessChange(workload, forward, readAt, effect) : effect();

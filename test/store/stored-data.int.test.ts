@@ -2,7 +2,7 @@
 
 import { DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { logger } from '../../functions/aws/logger';
-import { readTrialReceipt } from '../../functions/doctor/test-page';
+import { readTrialReceipt, trialReason } from '../../functions/doctor/test-page';
 import { shardOf } from '../../functions/model/matching';
 import { ShardSampler } from '../../functions/sampling/shard-sampler';
 import { readCloseRequests, readPauses } from '../../functions/store/controls';
@@ -103,7 +103,7 @@ describe.each(FORMATS)('a table of format %i', (format) => {
     expect(logs).toEqual(expect.arrayContaining(['billing', 'checkout']));
     for (const id of keysOf('pages#body')) expect(await readPage(table, id)).toMatchObject({ id });
     const [, trial] = keysOf('pages#trial')[0].split(' ');
-    expect(await readTrialReceipt(table, trial)).toEqual([{ channel: 'default' }]);
+    expect(await readTrialReceipt(table, trialReason(trial))).toEqual([{ channel: 'default' }]);
 
     const read = (await Promise.all(reads.flatMap(({ mock }) => mock.results.map(({ value }) => value)))).flat();
     const revisions = new Set(read.map((item) => item?.revision));
