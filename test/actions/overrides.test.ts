@@ -15,7 +15,10 @@ describe('scale', () => {
   test.each(KINDS)('lends a %s target tasks, and gives them back in spite of a pause', async (kind) => {
     const estate = await Estate.with({ kind, actions: ['scale'] });
     expect(await estate.invoke(ask('scale', { tasks: 8 }))).toMatchObject({ status: 'done' });
-    expect(estate.workloads.billing).toMatchObject({ desired: 8, minimum: kind === 'autoScaled' ? 8 : 2 });
+    expect(estate.workloads.billing).toMatchObject({
+      desired: 8,
+      minimum: ['autoScaled', 'hpa', 'keda'].includes(kind) ? 8 : 2,
+    });
     expect(estate.loans).toMatchObject([{ original: 4, ours: 8 }]);
     await estate.pause();
     await calm(estate);

@@ -26,7 +26,7 @@ export async function playAll(setting: Setting): Promise<void> {
   await waitFor('every group to be seen healthy', allCalm, PATIENCE);
   narrator.confirmed('All three groups are keeping up.');
 
-  for (const event of ['surge', 'slow', 'bad-record'] as const) narrator.event(await EVENTS[event](shop));
+  narrator.event(...(await Promise.all([EVENTS.surge(shop), EVENTS.slow(shop), EVENTS['bad-record'](shop)])));
   await Promise.all([surgeIsScaled(setting), slowdownIsPaged(setting), badRecordIsSetAside(setting)]);
 
   narrator.event(await EVENTS.calm(shop));

@@ -22,7 +22,7 @@ A shop has three consumer groups, each an ECS service. Each is about to fall beh
 different reason. An autoscaler would add tasks to all three, and a lag alert would wake you for all three.
 
 The broker, the consumers, the CDK CLI and the Lambda bundles are real. AWS is an emulator on this
-machine: no account is used. It takes about four minutes, and Ctrl-C cleans up.
+machine: no account is used. It takes about five minutes, and Ctrl-C cleans up.
 `;
 
 async function demo(): Promise<void> {

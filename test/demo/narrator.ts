@@ -39,10 +39,10 @@ export class Narrator {
     return work();
   }
 
-  event(sentence: string): void {
+  event(...sentences: string[]): void {
     this.tellNews();
     console.log();
-    this.line(paint('bold', sentence));
+    for (const sentence of sentences) this.line(paint('bold', sentence));
     console.log();
     this.headed = false;
   }
