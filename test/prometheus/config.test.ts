@@ -22,7 +22,7 @@ test.each([
   [{}, 'prometheus.url is missing'],
   [{ url: 'prometheus:9090' }, 'Write a URL'],
   [{ url: 'http://prometheus:port/write' }, 'prometheus.url has no usable host and port'],
-  [{ url, auth: 'basic' }, 'prometheus.auth is "basic". Write sigv4, or { secret: NAME }.'],
+  [{ url, auth: 'basic' }, 'prometheus.auth is text, which is not shown here. Write sigv4, or { secret: NAME }.'],
   [{ url, auth: { secert: 'a' } }, 'The nearest is secret'],
   [{ url, series: 'all' }, 'Write partitions or totals.'],
   [{ url, labels: { 'team-name': 'a' } }, 'is not a label name'],
