@@ -2,36 +2,15 @@
 
 import { MOVING_OFFSETS } from '../../functions/actions';
 import type { ClusterConfig } from '../../functions/model/config';
-import { arn, type Grant, type Places, policyName } from '../../functions/model/grant';
+import { type Grant, type Places, policyName } from '../../functions/model/grant';
+import { secretGrants } from './secret-grants';
 
 export function kafkaReadGrants(cluster: ClusterConfig, places: Places): Grant[] {
   const { auth, tls } = cluster;
   const secrets = [tls?.caSecret, auth && 'secret' in auth ? auth.secret : undefined];
   return [
-    ...secrets.flatMap((secret) => (secret ? secretGrants(policyName(secret), places) : [])),
+    ...secrets.flatMap((secret) => (secret ? secretGrants([secret], places, "read Kafka's credentials") : [])),
     ...(auth?.type === 'iam' ? mskReadGrants(policyName(auth.clusterArn)) : []),
-  ];
-}
-
-function secretGrants(secret: string, places: Places): Grant[] {
-  // Secrets Manager ends each ARN with six characters of its own, and takes an ARN with or without them.
-  const resources = secret.startsWith('arn:')
-    ? [secret, `${secret}-??????`]
-    : [arn(places, 'secretsmanager', `secret:${secret}-??????`)];
-  return [
-    { actions: ['secretsmanager:GetSecretValue'], resources, reason: "read Kafka's credentials" },
-    {
-      actions: ['kms:Decrypt'],
-      resources: [`arn:${places.partition}:kms:*:*:key/*`],
-      conditions: {
-        StringLike: {
-          'kms:ViaService': 'secretsmanager.*.amazonaws.com',
-          'kms:EncryptionContext:SecretARN': resources,
-        },
-      },
-      reason: 'decrypt that secret, if it has a key of your own',
-      wildcard: "The secret's key is not known. The conditions allow it only through Secrets Manager, for that secret.",
-    },
   ];
 }
 
