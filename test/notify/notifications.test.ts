@@ -86,6 +86,16 @@ LINKS
 `);
   });
 
+  test.each([
+    [null, true],
+    [4000, false],
+  ])('of an overload, with a usual input of %s, doubts that it is a surge: %s', async (input, doubts) => {
+    const { text } = await new Desk().run(
+      overloaded({ incident: incident({ usual: { input, members: 6, tasks: 6 } }) }),
+    );
+    expect(text.includes('cannot tell a surge from consumers that have slowed')).toBe(doubts);
+  });
+
   test('waits for the alarm, and an incident that never had one closes in silence', async () => {
     const desk = new Desk();
     await desk.run(overloaded(), { alarmed: new Set() });

@@ -1,11 +1,15 @@
 // A first configuration for a cluster, with comments that lead to the next step.
 
+import { existsSync } from 'node:fs';
 import { ruleSettings } from '../../../functions/config/schema';
 import type { Connection } from '../../../functions/kafka/connection';
 import type { Group, Snapshot } from '../../../functions/model/snapshot';
 import { plural } from '../../../functions/wording/figures';
 import { listed } from '../../../functions/wording/lists';
 import { printable } from '../../../functions/wording/quoting';
+
+/** Where a clone of the project has it. */
+const SCHEMA = 'dist/lagwarden.schema.json';
 
 /** A named group costs four metrics and two alarms, so a large estate starts with most of it under the pattern. */
 const MAX_NAMED = 20;
@@ -44,7 +48,7 @@ export function starterConfig(connection: Connection, snapshot: Snapshot): Start
     .sort((a, b) => b.members - a.members || b.partitions - a.partitions || (a.id < b.id ? -1 : 1))
     .slice(0, MAX_NAMED);
   const lines = [
-    '# yaml-language-server: $schema=node_modules/lagwarden/dist/lagwarden.schema.json',
+    `# yaml-language-server: $schema=${existsSync(SCHEMA) ? SCHEMA : `node_modules/lagwarden/${SCHEMA}`}`,
     '#',
     '# Every rule starts in observe mode: Lagwarden pages and says what it would do, and may change nothing.',
     '# After each edit, `lagwarden check` shows what will be created and what it costs.',

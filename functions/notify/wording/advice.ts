@@ -44,7 +44,14 @@ function steps(diagnosis: Diagnosis, status: GroupStatus, commands: Commands): P
     case 'rewound':
       return say('If nobody meant to move the offsets back, stop the consumers: they are processing records again.');
     case 'overloaded':
-      return say('Add consumers, up to one for each partition, and check that the producers mean to send this much.');
+      return say(
+        ...(status.incident?.usual.input === null
+          ? [
+              'Lagwarden has not seen this group keep up, so it cannot tell a surge from consumers that have slowed. First look at what they call.',
+            ]
+          : []),
+        'Add consumers, up to one for each partition, and check that the producers mean to send this much.',
+      );
     case 'behind':
       return say('Add consumers until the backlog is gone: the group reads only as fast as records arrive.');
     case 'partition-limit':
